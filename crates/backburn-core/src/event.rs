@@ -1,0 +1,296 @@
+//! What a front end reports: one thing that happened, or is about to, in a session.
+
+use std::path::PathBuf;
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{json, text};
+
+/// The most bytes that one event, or one protocol message, may take.
+pub const MAX_EVENT_BYTES: usize = 64 << 20;
+/// The most bytes in the name of a session, actor, call, server or tool.
+pub const MAX_NAME_BYTES: usize = 1024;
+
+/// One thing that happened, or is about to, in a session.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Event {
+    pub session: CompactString,
+    /// The session that started this one, or that this one was forked from. They share one memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<CompactString>,
+    /// On whose behalf the agent acts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actor: Option<CompactString>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Abilities::is_default")]
+    pub can: Abilities,
+    #[serde(flatten)]
+    pub kind: EventKind,
+}
+
+/// What the front end that reports an event is able to do about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Abilities {
+    /// A person attends. Without one, an ask is a denial.
+    pub ask: bool,
+    /// It applies changed arguments, results and text. If not, a change is a denial.
+    pub modify: bool,
+    /// The session id names one conversation. If not, trust lapses when the session goes idle.
+    pub identify: bool,
+}
+
+impl Default for Abilities {
+    fn default() -> Self {
+        Self { ask: true, modify: true, identify: true }
+    }
+}
+
+impl Abilities {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EventKind {
+    /// Tool definitions as MCP lists them. They add to, or replace by name, those sent before.
+    Tools {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        server: Option<CompactString>,
+        tools: Vec<Value>,
+    },
+    Prompt {
+        origin: Origin,
+        text: String,
+    },
+    /// Targets that the host knows to be right.
+    Vouch {
+        values: Vec<String>,
+    },
+    ToolCall(Call),
+    /// A person's answer. `id` is the asked call's, or the approval's own.
+    Approval {
+        id: CompactString,
+        granted: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        trust: Option<Trust>,
+    },
+    /// What a call returned. Text that no call asked for is a result under an id that no call had.
+    ToolResult {
+        id: CompactString,
+        result: Value,
+        is_error: bool,
+    },
+    Response {
+        text: String,
+    },
+    Usage {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        model: Option<CompactString>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cost_usd: Option<f64>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub id: CompactString,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<CompactString>,
+    pub tool: CompactString,
+    /// Always a JSON object.
+    pub arguments: Value,
+}
+
+/// Who wrote a prompt. Only a person's own words vouch for anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Person,
+    ThirdParty,
+}
+
+/// How far past the one call a person's approval reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trust {
+    Session,
+    Always,
+}
+
+/// Why an event could not be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadEvent(pub String);
+
+const TYPES: [&str; 8] = ["tools", "prompt", "vouch", "tool_call", "approval", "tool_result", "response", "usage"];
+
+impl EventKind {
+    /// The event's `type`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Tools { .. } => "tools",
+            Self::Prompt { .. } => "prompt",
+            Self::Vouch { .. } => "vouch",
+            Self::ToolCall(_) => "tool_call",
+            Self::Approval { .. } => "approval",
+            Self::ToolResult { .. } => "tool_result",
+            Self::Response { .. } => "response",
+            Self::Usage { .. } => "usage",
+        }
+    }
+}
+
+impl Event {
+    pub fn new(session: impl Into<CompactString>, kind: EventKind) -> Self {
+        let can = Abilities::default();
+        Self { session: session.into(), parent: None, actor: None, cwd: None, time: None, can, kind }
+    }
+
+    /// Reads one line of the event format.
+    pub fn parse(line: &[u8]) -> Result<Self, BadEvent> {
+        if line.len() > MAX_EVENT_BYTES {
+            return Err(BadEvent(format!("the event is larger than the limit of {} MiB", MAX_EVENT_BYTES >> 20)));
+        }
+        Self::from_json(json::parse(line).map_err(|error| BadEvent(format!("not valid JSON: {error}")))?)
+    }
+
+    pub fn from_json(value: Value) -> Result<Self, BadEvent> {
+        let Value::Object(fields) = value else {
+            return Err(BadEvent("an event is a JSON object".into()));
+        };
+        let mut fields = Fields(fields);
+        let event = Self {
+            session: fields.required("session")?,
+            parent: fields.optional("parent")?,
+            actor: fields.optional("actor")?,
+            cwd: fields.optional("cwd")?,
+            time: fields.optional("time")?,
+            can: fields.optional("can")?.unwrap_or_default(),
+            kind: fields.kind()?,
+        };
+        fields.refuse_misspellings()?;
+        event.validate()?;
+        Ok(event)
+    }
+
+    /// Checks what the types can't: limits on names, and the shape of arguments and tool definitions.
+    pub fn validate(&self) -> Result<(), BadEvent> {
+        let name = |field: &str, value: Option<&CompactString>| match value {
+            Some(value) if value.is_empty() || value.len() > MAX_NAME_BYTES || value.contains('\0') => {
+                Err(BadEvent(format!("`{field}` must be 1 to {MAX_NAME_BYTES} bytes long, with no NUL")))
+            }
+            _ => Ok(()),
+        };
+        name("session", Some(&self.session))?;
+        name("parent", self.parent.as_ref())?;
+        name("actor", self.actor.as_ref())?;
+        match &self.kind {
+            EventKind::ToolCall(call) => {
+                name("id", Some(&call.id))?;
+                name("server", call.server.as_ref())?;
+                name("tool", Some(&call.tool))?;
+                require(call.arguments.is_object(), "`arguments` must be a JSON object")
+            }
+            EventKind::Approval { id, .. } | EventKind::ToolResult { id, .. } => name("id", Some(id)),
+            EventKind::Tools { server, tools } => {
+                name("server", server.as_ref())?;
+                require(tools.iter().all(|tool| tool["name"].is_string()), "each of `tools` needs a `name`")
+            }
+            EventKind::Usage { cost_usd: Some(cost), .. } => {
+                require(cost.is_finite() && *cost >= 0.0, "`cost_usd` must not be negative")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Event {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_json(Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+fn require(condition: bool, message: &str) -> Result<(), BadEvent> {
+    if condition { Ok(()) } else { Err(BadEvent(message.into())) }
+}
+
+/// An event's fields, moved out one by one so that a large result is never copied.
+struct Fields(Map<String, Value>);
+
+impl Fields {
+    fn take(&mut self, name: &str) -> Option<Value> {
+        self.0.swap_remove(name).filter(|value| !value.is_null())
+    }
+
+    fn optional<T: serde::de::DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>, BadEvent> {
+        let read = self.take(name).map(serde_json::from_value).transpose();
+        read.map_err(|error| BadEvent(format!("`{name}`: {}", text::shorten(&error.to_string(), 200))))
+    }
+
+    fn required<T: serde::de::DeserializeOwned>(&mut self, name: &str) -> Result<T, BadEvent> {
+        self.optional(name)?.ok_or_else(|| BadEvent(format!("the event has no `{name}`")))
+    }
+
+    /// Hosts that speak JSON-RPC number their calls.
+    fn id(&mut self) -> Result<CompactString, BadEvent> {
+        match self.0.get("id") {
+            Some(Value::Number(number)) => Ok(number.to_string().into()),
+            _ => self.required("id"),
+        }
+    }
+
+    fn kind(&mut self) -> Result<EventKind, BadEvent> {
+        let name: CompactString = self.required("type")?;
+        Ok(match name.as_str() {
+            "tools" => EventKind::Tools { server: self.optional("server")?, tools: self.required("tools")? },
+            "prompt" => {
+                let from_person = self.take("origin").is_some_and(|origin| origin == "person");
+                let origin = if from_person { Origin::Person } else { Origin::ThirdParty };
+                EventKind::Prompt { origin, text: self.required("text")? }
+            }
+            "vouch" => EventKind::Vouch { values: self.required("values")? },
+            "tool_call" => EventKind::ToolCall(Call {
+                id: self.id()?,
+                server: self.optional("server")?,
+                tool: self.required("tool")?,
+                arguments: self.take("arguments").unwrap_or_else(|| Map::new().into()),
+            }),
+            "approval" => EventKind::Approval {
+                id: self.id()?,
+                granted: self.required("granted")?,
+                trust: self.optional("trust")?,
+            },
+            "tool_result" => EventKind::ToolResult {
+                id: self.id()?,
+                result: self.take("result").unwrap_or_default(),
+                is_error: self.optional("is_error")?.unwrap_or_default(),
+            },
+            "response" => EventKind::Response { text: self.required("text")? },
+            "usage" => EventKind::Usage { model: self.optional("model")?, cost_usd: self.optional("cost_usd")? },
+            other => {
+                return Err(BadEvent(format!("unknown event type {}; {}", text::quote(other), text::hint(other, TYPES))));
+            }
+        })
+    }
+
+    /// A host may add fields of its own, but a dropped `parnet` or `args` would hide what the policies must see.
+    fn refuse_misspellings(&self) -> Result<(), BadEvent> {
+        const GUARDED: [&str; 7] = ["parent", "actor", "arguments", "server", "result", "is_error", "cost_usd"];
+        for key in self.0.keys() {
+            let meant = if key == "args" { Some("arguments") } else { text::closest(key, GUARDED) };
+            if let Some(meant) = meant.filter(|meant| meant != key) {
+                return Err(BadEvent(format!("unknown field {}; did you mean `{meant}`?", text::quote(key))));
+            }
+        }
+        Ok(())
+    }
+}

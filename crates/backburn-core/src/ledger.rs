@@ -1,0 +1,52 @@
+//! The engine's record of what a session has read. Rules may read it; only the engine writes it.
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use crate::action::Brings;
+
+/// An earlier event, as a reason points to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub step: u64,
+    pub tool: CompactString,
+}
+
+impl std::fmt::Display for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} (step {})", crate::text::name(&self.tool), self.step)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    /// The session continues a history that is unknown or has expired.
+    pub lost: bool,
+    /// Where private data first came in.
+    pub private: Option<Source>,
+    /// Where third-party text first came in.
+    pub third_party: Option<Source>,
+    /// How many prompts the person has written.
+    pub turns: u64,
+    /// Goes up whenever trust lapses. What was trusted under a lower number no longer is.
+    pub trust_epoch: u64,
+}
+
+impl Ledger {
+    pub fn has_read_private(&self) -> bool {
+        self.lost || self.private.is_some()
+    }
+
+    pub fn has_read_third_party(&self) -> bool {
+        self.lost || self.third_party.is_some()
+    }
+
+    pub fn record(&mut self, brings: Brings, step: u64, tool: &str) {
+        for (brought, first) in [(brings.private, &mut self.private), (brings.third_party, &mut self.third_party)] {
+            if brought && first.is_none() {
+                *first = Some(Source { step, tool: tool.into() });
+            }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The pure core of backburn: events in, decisions and memory updates out.
+//!
+//! Nothing here does I/O or reads a clock. Most programs want `backburn-guard`, which adds sessions,
+//! approvals and stores.
+
+pub mod action;
+pub mod agent_tools;
+pub mod decision;
+pub mod duration;
+pub mod edit;
+pub mod event;
+pub mod gate;
+pub mod glob;
+pub mod json;
+pub mod ledger;
+pub mod memory;
+pub mod problem;
+pub mod rules;
+pub mod sensitive;
+pub mod text;
+
+pub use decision::{Decision, Reason, Verdict};
+pub use event::{Event, EventKind};
+pub use gate::Gate;

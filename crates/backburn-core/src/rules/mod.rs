@@ -1,0 +1,140 @@
+//! The rules that a policy can `use`, one to a file.
+
+mod cel_rule;
+mod redact;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::action::Action;
+use crate::edit::Edit;
+use crate::event::{EventKind, Trust};
+use crate::glob::ToolPattern;
+use crate::ledger::Ledger;
+use crate::memory::{DigestKey, Fault, Memory};
+use crate::problem::Problem;
+use crate::{Verdict, text};
+
+/// A pure judgement of one event.
+pub trait Rule: Send + Sync {
+    /// Judges an event against the memory from before it, and writes what is to be remembered if it counts.
+    ///
+    /// Write the updates whatever the opinion: the engine drops them for a call that does not run, and keeps
+    /// them for one that a person approves. A rule may be asked about the same event more than once.
+    fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault>;
+
+    /// Whether it may ask for edits, which a policy added by an agent may not.
+    fn modifies(&self) -> bool {
+        false
+    }
+
+    /// The tools that its settings name, so that a name which no tool has can be reported.
+    fn named_tools(&self) -> Vec<&ToolPattern> {
+        Vec::new()
+    }
+}
+
+/// Everything that a rule may know about an event.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    /// Never an approval: an approved call comes again as a call.
+    pub event: &'a EventKind,
+    /// The call being made, or the one that a result answers. `None` for a result that no call asked for.
+    pub call: Option<CallName<'a>>,
+    /// What the call does. For a result, what its call did, without the targets.
+    pub action: &'a Action,
+    pub ledger: &'a Ledger,
+    pub session: &'a str,
+    pub actor: Option<&'a str>,
+    pub cwd: Option<&'a std::path::Path>,
+    pub now: Timestamp,
+    /// The number of the call, or of the latest one. Calls count from 1.
+    pub step: u64,
+    /// Set when a person approved this event in answer to this very policy.
+    pub approved: Option<Approved<'a>>,
+    pub key: &'a DigestKey,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CallName<'a> {
+    pub server: Option<&'a str>,
+    pub tool: &'a str,
+}
+
+impl CallName<'_> {
+    pub fn matches_any(&self, patterns: &[ToolPattern]) -> bool {
+        patterns.iter().any(|pattern| pattern.matches(self.server, self.tool))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Approved<'a> {
+    pub trust: Option<Trust>,
+    /// The targets that the person was shown.
+    pub targets: &'a [String],
+}
+
+/// What a rule says. The default is no objection.
+#[derive(Default)]
+pub struct Opinion {
+    pub findings: Vec<Finding>,
+    /// Only edits that would change something. `Set` and `Remove` apply to calls alone.
+    pub edits: Vec<Edit>,
+}
+
+/// One objection, or with `Verdict::Allow` the explanation of an edit.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// Only calls and prompts can be held for a person. On any other event an ask is a denial.
+    pub verdict: Verdict,
+    /// It must not hold text from a result, and holds other strangers' text only through `text::quote`.
+    pub message: String,
+    pub remedy: String,
+    pub steps: Vec<u64>,
+    pub target: Option<String>,
+}
+
+impl Finding {
+    pub fn new(verdict: Verdict, message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { verdict, message: message.into(), remedy: remedy.into(), steps: Vec::new(), target: None }
+    }
+}
+
+impl From<Finding> for Opinion {
+    fn from(finding: Finding) -> Self {
+        Self { findings: vec![finding], edits: Vec::new() }
+    }
+}
+
+/// The `action` of a rule that objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Objection {
+    Ask,
+    Deny,
+}
+
+impl From<Objection> for Verdict {
+    fn from(objection: Objection) -> Self {
+        match objection {
+            Objection::Ask => Self::Ask,
+            Objection::Deny => Self::Deny,
+        }
+    }
+}
+
+type Build = fn(&Value) -> Result<Arc<dyn Rule>, Problem>;
+
+const RULES: &[(&str, Build)] = &[("rule", cel_rule::build), ("redact", redact::build)];
+
+/// Builds the rule that a policy's `use` and `with` describe.
+pub fn build(name: &str, with: &Value) -> Result<Arc<dyn Rule>, Problem> {
+    let Some((_, build)) = RULES.iter().find(|(known, _)| *known == name) else {
+        let help = text::hint(name, RULES.iter().map(|(known, _)| *known));
+        return Err(Problem::new(format!("unknown rule `{name}`")).help(help).under(&["use"]));
+    };
+    build(with).map_err(|problem| problem.under(&["with"]))
+}
