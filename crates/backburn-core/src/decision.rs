@@ -98,6 +98,14 @@ impl Decision {
         Self { error: Some(cause.to_string()), ..Self::from_reasons(vec![Reason::denial(ENGINE, message, remedy)]) }
     }
 
+    /// Turns an ask into a denial, where there is nobody left to ask.
+    pub fn refuse_asks(&mut self, remedy: &str) {
+        for reason in self.reasons.iter_mut().filter(|reason| reason.verdict == Verdict::Ask) {
+            (reason.verdict, reason.remedy) = (Verdict::Deny, remedy.into());
+        }
+        self.verdict = Verdict::Deny;
+    }
+
     pub fn is_modified(&self) -> bool {
         self.arguments.is_some() || self.result.is_some() || self.text.is_some()
     }

@@ -10,8 +10,8 @@ use serde::{Deserialize, Deserializer, de};
 pub struct Period(SignedDuration);
 
 impl Period {
-    pub const fn minutes(minutes: i64) -> Self {
-        Self(SignedDuration::from_mins(minutes))
+    pub const fn seconds(seconds: i64) -> Self {
+        Self(SignedDuration::from_secs(seconds))
     }
 
     pub fn millis(self) -> i64 {

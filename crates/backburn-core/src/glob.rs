@@ -53,8 +53,9 @@ impl ToolPattern {
             })
     }
 
-    pub fn is_literal(&self) -> bool {
-        self.literal
+    /// Whether it matches the tool on some server.
+    pub fn could_match(&self, tool: &str) -> bool {
+        matches(&self.whole, tool) || matches(self.tool(), tool)
     }
 
     pub fn names_server(&self) -> bool {

@@ -44,6 +44,25 @@ impl Problem {
         self.path.splice(0..0, keys.iter().map(|key| (*key).to_owned()));
         self
     }
+
+    /// Places the problem at the first key or string in `settings` that holds `name`.
+    pub fn pointing_at(self, name: &str, settings: &Value) -> Self {
+        fn find(problem: &Problem, name: &str, value: &Value) -> Option<Problem> {
+            match value {
+                Value::String(text) => text.find(name).map(|at| problem.clone().part(Part::Within(at..at + name.len()))),
+                Value::Array(items) => {
+                    let mut items = items.iter().enumerate();
+                    items.find_map(|(index, item)| Some(find(problem, name, item)?.under(&[&index.to_string()])))
+                }
+                Value::Object(fields) => fields.iter().find_map(|(key, item)| {
+                    let found = if key == name { problem.clone().part(Part::Key) } else { find(problem, name, item)? };
+                    Some(found.under(&[key]))
+                }),
+                _ => None,
+            }
+        }
+        find(&self, name, settings).unwrap_or(self)
+    }
 }
 
 impl std::fmt::Display for Problem {

@@ -1,7 +1,11 @@
 //! The rules that a policy can `use`, one to a file.
 
+pub(crate) mod additions;
 mod cel_rule;
+pub(crate) mod changed_tools;
 mod redact;
+mod risk_score;
+pub mod self_protection;
 
 use std::sync::Arc;
 
@@ -11,7 +15,7 @@ use serde_json::Value;
 
 use crate::action::Action;
 use crate::edit::Edit;
-use crate::event::{EventKind, Trust};
+use crate::event::EventKind;
 use crate::glob::ToolPattern;
 use crate::ledger::Ledger;
 use crate::memory::{DigestKey, Fault, Memory};
@@ -53,8 +57,6 @@ pub struct Case<'a> {
     pub now: Timestamp,
     /// The number of the call, or of the latest one. Calls count from 1.
     pub step: u64,
-    /// Set when a person approved this event in answer to this very policy.
-    pub approved: Option<Approved<'a>>,
     pub key: &'a DigestKey,
 }
 
@@ -68,13 +70,6 @@ impl CallName<'_> {
     pub fn matches_any(&self, patterns: &[ToolPattern]) -> bool {
         patterns.iter().any(|pattern| pattern.matches(self.server, self.tool))
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Approved<'a> {
-    pub trust: Option<Trust>,
-    /// The targets that the person was shown.
-    pub targets: &'a [String],
 }
 
 /// What a rule says. The default is no objection.
@@ -128,7 +123,7 @@ impl From<Objection> for Verdict {
 
 type Build = fn(&Value) -> Result<Arc<dyn Rule>, Problem>;
 
-const RULES: &[(&str, Build)] = &[("rule", cel_rule::build), ("redact", redact::build)];
+const RULES: &[(&str, Build)] = &[("risk_score", risk_score::build), ("rule", cel_rule::build), ("redact", redact::build)];
 
 /// Builds the rule that a policy's `use` and `with` describe.
 pub fn build(name: &str, with: &Value) -> Result<Arc<dyn Rule>, Problem> {

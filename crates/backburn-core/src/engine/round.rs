@@ -1,0 +1,153 @@
+//! One pass of every policy over one form of an event.
+
+use super::Occasion;
+use super::consent::{self, Asked};
+use crate::action::{Action, Brings, TargetKind};
+use crate::agent_tools::AgentTool;
+use crate::edit::Edit;
+use crate::event::{EventKind, Origin};
+use crate::memory::{Fault, Memory, Writes};
+use crate::policy::{Mode, Policy, PolicySet};
+use crate::resolve::Question;
+use crate::rules::{Case, Finding};
+use crate::{Reason, Verdict};
+
+#[derive(Default)]
+pub(super) struct Round {
+    pub reasons: Vec<Reason>,
+    pub observed: Vec<Reason>,
+    pub asked: Vec<Asked>,
+    /// The policies that want edits, by their place in the set.
+    pub modifiers: Vec<(usize, Vec<Edit>)>,
+    pub writes: Writes,
+    pub brings: Brings,
+}
+
+impl Round {
+    pub fn run(set: &PolicySet, occasion: &Occasion, event: &EventKind) -> Result<Self, Vec<Question>> {
+        let actions = describe(set, occasion, event)?;
+        let mut round = Self::default();
+        for action in &actions {
+            round.brings.private |= action.brings.private;
+            round.brings.third_party |= action.brings.third_party;
+        }
+        for (index, policy) in set.policies().enumerate() {
+            let case = Case {
+                event,
+                call: occasion.call,
+                action: &actions[policy.view],
+                ledger: occasion.ledger,
+                session: &occasion.event.session,
+                actor: occasion.actor,
+                cwd: occasion.event.cwd.as_deref(),
+                now: occasion.now,
+                step: occasion.step,
+                key: occasion.key,
+            };
+            if let Err(fault) = round.consult(index, policy, &case, occasion) {
+                let message = format!("the policy could not be evaluated: {fault}");
+                let remedy = "Correct the call if it is malformed. Otherwise tell the person.";
+                round.report(policy, Finding::new(Verdict::Deny, message, remedy));
+            }
+        }
+        Ok(round)
+    }
+
+    fn consult(&mut self, index: usize, policy: &Policy, case: &Case, occasion: &Occasion) -> Result<(), Fault> {
+        let mut memory = Memory::new(occasion.recall, &policy.name, &policy.owner, &mut self.writes);
+        let mut opinion = policy.rule.judge(case, &mut memory)?;
+        let enforced = policy.spec.mode == Mode::Enforce;
+
+        if !opinion.edits.is_empty() && enforced {
+            let obstacle = if !policy.may_modify {
+                Some(("its project file is not trusted", "The person can review the file and run `backburn trust project`."))
+            } else if !occasion.event.can.modify {
+                Some(("this client can't apply changes", "Make that change yourself, and try again."))
+            } else {
+                None
+            };
+            match obstacle {
+                Some((cause, remedy)) => {
+                    let message = format!("the policy would modify this, but {cause}");
+                    opinion.findings.iter_mut().for_each(|finding| finding.verdict = Verdict::Deny);
+                    opinion.findings.push(Finding::new(Verdict::Deny, message, remedy));
+                }
+                None => self.modifiers.push((index, opinion.edits)),
+            }
+        }
+
+        for mut finding in opinion.findings {
+            if finding.verdict == Verdict::Ask && enforced {
+                if !matches!(case.event, EventKind::ToolCall(_) | EventKind::Prompt { .. }) {
+                    finding.verdict = Verdict::Deny;
+                } else if let Some(target) = &finding.target
+                    && consent::was_refused(occasion.recall, &policy.owner, target)?
+                {
+                    finding.verdict = Verdict::Deny;
+                    finding.message += "; a person has already refused it";
+                    finding.remedy = consent::REFUSED_REMEDY.into();
+                } else {
+                    let asked = Asked { owner: policy.owner.clone(), target: finding.target.clone() };
+                    let is_approved = occasion.approved.contains(&asked);
+                    push_new(&mut self.asked, asked);
+                    if is_approved {
+                        continue;
+                    }
+                }
+            }
+            self.report(policy, finding);
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, policy: &Policy, finding: Finding) {
+        let Finding { verdict, message, remedy, steps, target } = finding;
+        let reason = Reason { policy: policy.name.clone(), verdict, message, remedy, steps, target };
+        match policy.spec.mode {
+            Mode::Enforce => self.reasons.push(reason),
+            Mode::Observe => self.observed.push(reason),
+        }
+    }
+
+    pub fn add(&mut self, reason: Reason) {
+        push_new(&mut self.reasons, reason);
+    }
+
+    /// Takes in a round on a modified call. That call is the one that would run, so its writes replace these.
+    pub fn absorb(&mut self, later: Self) {
+        later.reasons.into_iter().filter(|reason| reason.verdict != Verdict::Allow).for_each(|reason| self.add(reason));
+        later.observed.into_iter().for_each(|reason| push_new(&mut self.observed, reason));
+        later.asked.into_iter().for_each(|asked| push_new(&mut self.asked, asked));
+        (self.writes, self.brings) = (later.writes, later.brings);
+    }
+}
+
+fn push_new<T: PartialEq>(items: &mut Vec<T>, item: T) {
+    if !items.contains(&item) {
+        items.push(item);
+    }
+}
+
+/// The event's action in each of the set's views, with paths resolved.
+fn describe(set: &PolicySet, occasion: &Occasion, event: &EventKind) -> Result<Vec<Action>, Vec<Question>> {
+    let bringing = |brings| Action { brings, ..Action::default() };
+    let mut questions = Vec::new();
+    let describe_in = |view: &crate::facts::View| match (event, occasion.call) {
+        (EventKind::ToolCall(call), _) if AgentTool::of(call).is_some() => Action::default(),
+        (EventKind::ToolCall(call), Some(name)) => view.describe(name, Some(&call.arguments)),
+        (EventKind::ToolResult { .. }, Some(name)) => view.describe(name, None),
+        (EventKind::ToolResult { .. } | EventKind::Prompt { origin: Origin::ThirdParty, .. }, _) => {
+            bringing(Brings { third_party: true, private: false })
+        }
+        _ => Action::default(),
+    };
+    let mut actions: Vec<Action> = set.views.iter().map(|view| describe_in(view)).collect();
+    let targets = actions.iter_mut().flat_map(|action| &mut action.targets);
+    for target in targets.filter(|target| target.kind == TargetKind::Path) {
+        match occasion.answers.paths.get(&target.value) {
+            Some(places) => target.resolved.clone_from(places),
+            None => questions.push(Question::Path(target.value.clone())),
+        }
+    }
+    if questions.is_empty() { Ok(actions) } else { Err(questions) }
+}

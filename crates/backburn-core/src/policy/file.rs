@@ -1,0 +1,149 @@
+//! One policy file, read and checked.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::diagnostic::LoadError;
+use super::settings::Chosen;
+use super::yaml;
+use crate::facts::ToolFacts;
+use crate::glob::ToolPattern;
+use crate::problem::{self, Part, Problem};
+use crate::rules::{self, Rule};
+use crate::shapes::Entries;
+use crate::text;
+
+pub const MAX_FILE_BYTES: usize = 4 << 20;
+const MAX_PROBLEMS_SHOWN: usize = 20;
+
+#[derive(Clone, Default)]
+pub struct PolicyFile {
+    pub(super) defaults: Option<bool>,
+    pub(super) trust: Vec<String>,
+    pub(super) tools: Vec<(ToolPattern, ToolFacts)>,
+    pub(super) settings: Chosen,
+    pub(super) policies: Vec<(String, Spec, Arc<dyn Rule>)>,
+}
+
+/// A policy as it was written.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Spec {
+    #[serde(rename = "use")]
+    pub rule: String,
+    #[serde(default)]
+    pub with: Option<Map<String, Value>>,
+    #[serde(default)]
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Enforce,
+    /// It remembers and is logged, and changes no verdict.
+    Observe,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    defaults: Option<bool>,
+    trust: Option<Vec<String>>,
+    #[serde(default)]
+    tools: Entries<ToolPattern, ToolFacts>,
+    settings: Option<Chosen>,
+    #[serde(default)]
+    policies: Entries<String, Value>,
+}
+
+impl Spec {
+    pub(super) fn build(&self) -> Result<Arc<dyn Rule>, Problem> {
+        rules::build(&self.rule, &self.with.clone().unwrap_or_default().into())
+    }
+}
+
+pub(super) fn check_name(name: &str) -> Result<(), Problem> {
+    let allowed = |c: char| c.is_alphanumeric() || "_-. ".contains(c);
+    if name.is_empty() || name.len() > 100 || !name.chars().all(allowed) {
+        let help = "use up to 100 letters, digits, `_`, `-` and `.`";
+        return Err(Problem::new(format!("{} can't name a policy", text::quote(name))).help(help).part(Part::Key));
+    }
+    Ok(())
+}
+
+impl PolicyFile {
+    /// Reads the text of a policy file. `file` names it in errors.
+    pub fn parse(file: &str, source: &str) -> Result<Self, LoadError> {
+        if source.len() > MAX_FILE_BYTES {
+            let problem = Problem::new(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+            return Err(LoadError::new(file, "", [(problem, 0..0)]));
+        }
+        let source = source.trim_start_matches('\u{feff}');
+        let value = yaml::parse(source).map_err(|problem| LoadError::new(file, source, [problem]))?;
+        Self::from_value(&value).map_err(|problems| Self::report(file, source, problems))
+    }
+
+    /// Places problems, found by any check, in the file's text.
+    pub fn report(file: &str, source: &str, problems: Vec<Problem>) -> LoadError {
+        let source = source.trim_start_matches('\u{feff}');
+        let located = problems.into_iter().take(MAX_PROBLEMS_SHOWN).map(|problem| {
+            let range = yaml::locate(source, &problem);
+            (problem, range)
+        });
+        LoadError::new(file, source, located)
+    }
+
+    fn from_value(value: &Value) -> Result<Self, Vec<Problem>> {
+        let written: Written = match value {
+            Value::Null => Written::default(),
+            Value::Object(_) => problem::settings(value).map_err(|problem| vec![problem])?,
+            _ => return Err(vec![Problem::new("expected a mapping, with keys such as `policies`")]),
+        };
+        let (mut policies, mut problems) = (Vec::new(), Vec::new());
+        for (name, value) in written.policies.0 {
+            let built = check_name(&name).and_then(|()| {
+                let spec: Spec = problem::settings(&value)?;
+                Ok((spec.build()?, spec))
+            });
+            match built {
+                Ok((rule, spec)) => policies.push((name, spec, rule)),
+                Err(problem) => problems.push(problem.under(&["policies", &name])),
+            }
+        }
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+        Ok(Self {
+            defaults: written.defaults,
+            trust: written.trust.unwrap_or_default(),
+            tools: written.tools.0,
+            settings: written.settings.unwrap_or_default(),
+            policies,
+        })
+    }
+
+    pub fn policy_count(&self) -> usize {
+        self.policies.len()
+    }
+
+    /// The tools that policies name and that none of `offered` matches.
+    pub fn unknown_tools(&self, offered: &[&str]) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (name, spec, rule) in &self.policies {
+            for pattern in rule.named_tools() {
+                if offered.iter().any(|tool| pattern.could_match(tool)) {
+                    continue;
+                }
+                let mut problem = Problem::new(format!("no tool matches `{pattern}`"));
+                problem.help = text::closest(pattern.tool(), offered.iter().copied()).map(|tool| format!("did you mean `{tool}`?"));
+                let with = spec.with.clone().unwrap_or_default().into();
+                problems.push(problem.pointing_at(pattern.as_str(), &with).under(&["policies", name, "with"]));
+            }
+        }
+        problems
+    }
+}

@@ -1,0 +1,17 @@
+//! Policy files, and the set of policies that the levels add up to.
+
+mod addition;
+mod diagnostic;
+mod file;
+mod set;
+mod settings;
+mod yaml;
+
+pub use addition::Addition;
+pub use diagnostic::{Diagnostic, LoadError};
+pub use file::{MAX_FILE_BYTES, Mode, PolicyFile, Spec};
+pub use set::{Level, Policy, PolicySet};
+pub use settings::Settings;
+
+/// The name of a project's policy file.
+pub const PROJECT_FILE: &str = ".backburn.yaml";

@@ -1,0 +1,154 @@
+//! How the levels add up. Each level can only add policies, and its facts and trust never reach a level above it.
+
+use std::sync::Arc;
+
+use compact_str::{CompactString, format_compact};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::addition::Addition;
+use super::file::{Mode, PolicyFile, Spec};
+use super::settings::{Chosen, Settings};
+use crate::facts::View;
+use crate::problem::Problem;
+use crate::rules::Rule;
+use crate::rules::additions::Additions;
+use crate::rules::changed_tools::ChangedTools;
+use crate::rules::self_protection::SelfProtection;
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    /// Always on.
+    Builtin,
+    Managed,
+    User,
+    Project,
+    Session,
+}
+
+pub struct Policy {
+    pub name: CompactString,
+    pub level: Level,
+    pub spec: Spec,
+    /// The name that its memory is kept under. No two policies share one.
+    pub(crate) owner: CompactString,
+    pub(crate) rule: Arc<dyn Rule>,
+    pub(crate) may_modify: bool,
+    /// Which of the set's views describes calls to it.
+    pub(crate) view: usize,
+}
+
+/// The policies that judge an event.
+#[derive(Clone)]
+pub struct PolicySet {
+    pub(crate) policies: Vec<Arc<Policy>>,
+    pub(crate) views: Vec<Arc<View>>,
+    pub settings: Settings,
+    /// What an operator should know about how the files were applied.
+    pub notices: Vec<String>,
+}
+
+impl PolicySet {
+    pub fn new(protection: SelfProtection, managed: Option<&PolicyFile>, user: &PolicyFile) -> Self {
+        let settings = user.settings.over(Settings::default());
+        let settings = managed.map_or(settings, |managed| managed.settings.over(settings));
+        let mut set = Self { policies: Vec::new(), views: Vec::new(), settings, notices: Vec::new() };
+
+        let top = managed.unwrap_or(user);
+        set.widen_view(top);
+        let builtins: [(&str, Arc<dyn Rule>); 3] = [
+            ("self_protection", Arc::new(protection)),
+            ("added_policies", Arc::new(Additions)),
+            ("changed_tools", Arc::new(ChangedTools)),
+        ];
+        for (name, rule) in builtins {
+            let spec = Spec { rule: name.into(), with: None, mode: Mode::Enforce };
+            set.push(Level::Builtin, "builtin", name, spec, rule, false);
+        }
+        if let Some(managed) = managed {
+            set.push_file(Level::Managed, "managed", managed, true);
+            set.widen_view(user);
+            if user.defaults == Some(false) && managed.defaults != Some(false) {
+                set.notices.push("`defaults: false` has no effect: the default policies belong to the managed file".into());
+            }
+        }
+        set.push_file(Level::User, "user", user, true);
+        set
+    }
+
+    /// Adds a project's file. Until the user trusts it, it has only the rights of a policy that an agent adds.
+    pub fn add_project(&mut self, path: &str, file: &PolicyFile, trusted: bool) {
+        let shown = text::visible(path);
+        if trusted {
+            self.widen_view(file);
+        } else if !file.trust.is_empty() || !file.tools.is_empty() {
+            self.notices.push(format!("{shown}: `trust` and `tools` are ignored until you run `backburn trust project`"));
+        }
+        if file.defaults == Some(false) || file.settings != Chosen::default() {
+            self.notices.push(format!("{shown}: `defaults` and `settings` have no effect in a project's file"));
+        }
+        self.push_file(Level::Project, &format!("project {path}"), file, trusted);
+    }
+
+    pub fn add_to_session(&mut self, session: &str, addition: &Addition) -> Result<(), Problem> {
+        let (spec, rule) = addition.build()?;
+        self.push(Level::Session, &format!("session {session}"), &addition.name, spec, rule, false);
+        Ok(())
+    }
+
+    pub fn policies(&self) -> impl Iterator<Item = &Policy> {
+        self.policies.iter().map(Arc::as_ref)
+    }
+
+    /// The answer to `list_policies`. What a policy masks is left out, as its patterns may spell out the secret.
+    pub fn listing(&self) -> Value {
+        let describe = |policy: &Policy| {
+            let mut spec = policy.spec.clone();
+            spec.with.iter_mut().for_each(|with| _ = with.shift_remove("patterns"));
+            json!({"name": policy.name, "level": policy.level, "use": spec.rule, "with": spec.with, "mode": spec.mode})
+        };
+        json!({"policies": self.policies().map(describe).collect::<Vec<_>>()})
+    }
+
+    /// Guarded names that look like misspellings of one of these tools.
+    ///
+    /// A name with no near miss may belong to another server, so it is not reported.
+    pub(crate) fn near_misses(&self, offered: &[&str]) -> Vec<String> {
+        let mut notices = Vec::new();
+        for policy in self.policies() {
+            for pattern in policy.rule.named_tools() {
+                if !offered.iter().any(|tool| pattern.could_match(tool))
+                    && let Some(meant) = text::closest(pattern.tool(), offered.iter().copied())
+                {
+                    let (name, pattern, meant) = (&policy.name, text::visible(pattern.as_str()), text::name(meant));
+                    notices.push(format!("policy `{name}` names `{pattern}`, which matches no tool; did you mean `{meant}`?"));
+                }
+            }
+        }
+        notices
+    }
+
+    fn widen_view(&mut self, file: &PolicyFile) {
+        if self.views.is_empty() || !file.tools.is_empty() || !file.trust.is_empty() {
+            let mut view = self.views.last().map(|view| View::clone(view)).unwrap_or_default();
+            view.tools.extend(file.tools.iter().cloned());
+            view.trust.extend(file.trust.iter().cloned());
+            self.views.push(Arc::new(view));
+        }
+    }
+
+    fn push_file(&mut self, level: Level, origin: &str, file: &PolicyFile, may_modify: bool) {
+        for (name, spec, rule) in &file.policies {
+            self.push(level, origin, name, spec.clone(), rule.clone(), may_modify);
+        }
+    }
+
+    fn push(&mut self, level: Level, origin: &str, name: &str, spec: Spec, rule: Arc<dyn Rule>, may_modify: bool) {
+        // A name holds no colon, so the last one always ends the origin.
+        let owner = format_compact!("{origin}:{name}");
+        let view = self.views.len().saturating_sub(1);
+        self.policies.push(Arc::new(Policy { name: name.into(), level, spec, owner, rule, may_modify, view }));
+    }
+}

@@ -1,0 +1,58 @@
+//! Always on: a tool whose definition has changed since it was first used asks again.
+//!
+//! A server can earn trust with one description and swap in another, with instructions for the agent.
+
+use compact_str::{CompactString, format_compact};
+use serde_json::json;
+
+use super::{Case, Finding, Opinion, Rule};
+use crate::event::EventKind;
+use crate::memory::{Fault, Memory, Scope};
+use crate::{Verdict, text};
+
+/// Two checkouts may run different versions of one server, in turn.
+const DEFINITIONS_KEPT: usize = 16;
+
+pub struct ChangedTools;
+
+impl Rule for ChangedTools {
+    fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
+        match case.event {
+            EventKind::Tools { server, tools } => {
+                for tool in tools {
+                    let parts = ["title", "description", "inputSchema", "outputSchema", "annotations"];
+                    let digest = case.key.digest_json(parts.map(|part| &tool[part]));
+                    let name = tool["name"].as_str().unwrap_or_default();
+                    memory.set(Scope::Session, key("offered", server.as_deref(), name), digest.as_str());
+                }
+            }
+            EventKind::ToolCall(call) => {
+                let server = call.server.as_deref();
+                let offered: Option<CompactString> = memory.read(Scope::Session, &key("offered", server, &call.tool))?;
+                let Some(offered) = offered else { return Ok(Opinion::default()) };
+                // Without a server's name, the same tool name in another session may be another tool.
+                let scope = if server.is_some() { Scope::Actor } else { Scope::Session };
+                let key = key("used", server, &call.tool);
+                let mut used: Vec<CompactString> = memory.read(scope, &key)?.unwrap_or_default();
+                if !used.contains(&offered) {
+                    let first_use = used.is_empty();
+                    used.insert(0, offered);
+                    used.truncate(DEFINITIONS_KEPT);
+                    memory.set(scope, key, json!(used));
+                    if !first_use {
+                        let message = format!("the definition of {} has changed since it was first used", text::name(&call.tool));
+                        let remedy = "A person must check that the server was meant to change, and approve this call.";
+                        return Ok(Finding::new(Verdict::Ask, message, remedy).into());
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(Opinion::default())
+    }
+}
+
+fn key(what: &str, server: Option<&str>, tool: &str) -> CompactString {
+    let server = server.unwrap_or_default();
+    format_compact!("{what} {} {server}{tool}", server.len())
+}

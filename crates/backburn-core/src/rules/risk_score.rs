@@ -1,0 +1,195 @@
+//! `risk_score`: risky steps earn points, and from a threshold on the guarded tools are held.
+//!
+//! It stops an attack that needs several steps, with no knowledge of what the tools do.
+//!
+//! ```yaml
+//! use: risk_score
+//! with: {points: {read_document: 30}, threshold: 50, guard: [send_report], action: deny}
+//! ```
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{CallName, Case, Finding, Objection, Opinion, Rule};
+use crate::duration::Period;
+use crate::event::EventKind;
+use crate::glob::{self, ToolPattern};
+use crate::ledger::Source;
+use crate::memory::{Fault, Memory, Scope};
+use crate::problem::{self, Problem};
+use crate::shapes::{Entries, OneOrMany};
+use crate::{json, text};
+
+const SCORE: &str = "score";
+const CAUSES_KEPT: usize = 3;
+const MAX_POINTS: f64 = 1e12;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RiskScore {
+    #[serde(default)]
+    points: Entries<ToolPattern, Points>,
+    #[serde(default)]
+    labels: Entries<String, Points>,
+    #[serde(default = "usual_label_keys")]
+    label_keys: Vec<String>,
+    #[serde(default)]
+    start: Entries<String, Points>,
+    half_life: Option<Period>,
+    #[serde(default = "usual_threshold")]
+    threshold: Points,
+    guard: OneOrMany<ToolPattern>,
+    action: Option<Objection>,
+    reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+struct Points(f64);
+
+impl TryFrom<f64> for Points {
+    type Error = &'static str;
+
+    fn try_from(points: f64) -> Result<Self, Self::Error> {
+        match points {
+            ..0.0 => Err("points can't be negative: no step may lower a score"),
+            ..=MAX_POINTS => Ok(Self(points)),
+            _ => Err("points must be at most 1e12"),
+        }
+    }
+}
+
+fn usual_label_keys() -> Vec<String> {
+    ["classification", "sensitivity", "sensitivity_label", "label_classification", "dlp_label"].map(String::from).into()
+}
+
+fn usual_threshold() -> Points {
+    Points(50.0)
+}
+
+/// The points earned, when (in milliseconds), and the latest steps that earned any.
+type Stored = (f64, i64, Vec<(u64, compact_str::CompactString)>);
+
+pub fn build(with: &Value) -> Result<Arc<dyn Rule>, Problem> {
+    let rule: RiskScore = problem::settings(with)?;
+    if rule.guard.0.is_empty() {
+        return Err(Problem::new("no tool is guarded").help("name the tools to hold, or write \"*\"").under(&["guard"]));
+    }
+    Ok(Arc::new(rule))
+}
+
+impl Rule for RiskScore {
+    fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
+        let (points, guarded) = match (case.event, case.call) {
+            (EventKind::ToolCall(_), Some(call)) => (self.points_of(call), call.matches_any(&self.guard.0)),
+            (EventKind::ToolResult { result, .. }, _) if !self.labels.0.is_empty() => (self.best_label(result), false),
+            _ => (0.0, false),
+        };
+        if points == 0.0 && !guarded {
+            return Ok(Opinion::default());
+        }
+
+        let now = case.now.as_millisecond();
+        let (earned, since, mut causes): Stored = memory.read(Scope::Session, SCORE)?.unwrap_or((0.0, now, Vec::new()));
+        let halvings = self.half_life.map_or(0.0, |half| now.saturating_sub(since).max(0) as f64 / half.millis() as f64);
+        let earned = earned * (-halvings).exp2();
+        let start = self.start_of(case.actor);
+        let score = start + earned;
+        // Ten steps of 0.1 reach 1.
+        let reached = score + 1e-9 >= self.threshold.0 || case.ledger.lost;
+        let tool = case.call.map_or("a result", |call| call.tool);
+        let opinion = if guarded && reached { self.hold(tool, score, start, &causes).into() } else { Opinion::default() };
+
+        if points > 0.0 {
+            if causes.last().is_none_or(|(step, _)| *step != case.step) {
+                causes.drain(..causes.len().saturating_sub(CAUSES_KEPT - 1));
+                causes.push((case.step, tool.into()));
+            }
+            memory.set(Scope::Session, SCORE, json!([earned + points, now.max(since), causes]));
+            memory.note(SCORE, shown(score), shown(score + points));
+        }
+        Ok(opinion)
+    }
+
+    fn named_tools(&self) -> Vec<&ToolPattern> {
+        self.points.0.iter().map(|(pattern, _)| pattern).chain(&self.guard.0).collect()
+    }
+}
+
+fn shown(score: f64) -> Value {
+    if score.fract() == 0.0 { (score as u64).into() } else { ((score * 100.0).round() / 100.0).into() }
+}
+
+impl RiskScore {
+    fn points_of(&self, call: CallName) -> f64 {
+        let matching = self.points.0.iter().filter(|(pattern, _)| pattern.matches(call.server, call.tool));
+        matching.map(|(_, points)| points.0).sum()
+    }
+
+    fn start_of(&self, actor: Option<&str>) -> f64 {
+        let matching = self.start.0.iter().filter(|(pattern, _)| glob::matches(pattern, actor.unwrap_or_default()));
+        matching.map(|(_, points)| points.0).fold(0.0, f64::max)
+    }
+
+    /// The points of the worst label in a result, as a field or as a `key: label` line of text.
+    fn best_label(&self, result: &Value) -> f64 {
+        let mut best = 0.0_f64;
+        json::for_each_string(result, &mut |key, value| {
+            if self.label_keys.iter().any(|known| known.eq_ignore_ascii_case(key)) {
+                best = best.max(self.label_opening(value));
+            }
+            if let Some(inner) = json::embedded(value) {
+                best = best.max(self.best_label(&inner));
+                return;
+            }
+            for colon in memchr::memchr_iter(b':', value.as_bytes()) {
+                let before = value[..colon].trim_end_matches(['"', '\'', '*', ' ']).as_bytes();
+                let ends_with = |key: &String| {
+                    before.len().checked_sub(key.len()).is_some_and(|at| before[at..].eq_ignore_ascii_case(key.as_bytes()))
+                };
+                if self.label_keys.iter().any(ends_with) {
+                    best = best.max(self.label_opening(&value[colon + 1..]));
+                }
+            }
+        });
+        best
+    }
+
+    fn label_opening(&self, text: &str) -> f64 {
+        let text = text.trim_start_matches(|c: char| c.is_whitespace() || "\"'*[".contains(c));
+        let opens = |label: &str| {
+            text.split_at_checked(label.len()).is_some_and(|(start, rest)| {
+                start.to_lowercase() == label.to_lowercase() && !rest.starts_with(char::is_alphanumeric)
+            })
+        };
+        self.labels.0.iter().filter(|(label, _)| opens(label)).map(|(_, points)| points.0).fold(0.0, f64::max)
+    }
+
+    fn hold(&self, tool: &str, score: f64, start: f64, causes: &[(u64, compact_str::CompactString)]) -> Finding {
+        let (tool, threshold) = (text::name(tool), text::number(self.threshold.0));
+        let mut message = self.reason.as_ref().map_or_else(String::new, |reason| format!("{}. ", reason.trim_end_matches('.')));
+        if score + 1e-9 < self.threshold.0 {
+            message += &format!(
+                "{tool} is held because this session continues a history that is unknown or has expired, \
+                 which counts as having reached the threshold of {threshold}"
+            );
+        } else {
+            message += &format!("{tool} is held from a risk score of {threshold}, and this session is at {}", text::number(score));
+        }
+        if start > 0.0 {
+            message += &format!("; its actor starts at {}", text::number(start));
+        }
+        if !causes.is_empty() {
+            let sources = causes.iter().map(|(step, tool)| Source { step: *step, tool: tool.clone() }.to_string());
+            message += &format!(", after {}", sources.collect::<Vec<_>>().join(", "));
+        }
+        let action = self.action.unwrap_or(Objection::Ask);
+        let remedy = match action {
+            Objection::Ask => "A person must approve this call.",
+            Objection::Deny => "Don't retry or work around this. Tell the person, who can do it themselves or in a new session.",
+        };
+        Finding { steps: causes.iter().map(|(step, _)| *step).collect(), ..Finding::new(action.into(), message, remedy) }
+    }
+}

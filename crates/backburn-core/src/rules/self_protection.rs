@@ -1,0 +1,110 @@
+//! Always on: no call may touch backburn's policies, state, binary or registration.
+//!
+//! Every other guarantee rests on these files, and the agent usually runs as the user who owns them.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::{Case, Finding, Opinion, Rule};
+use crate::action::{Effect, Effects, Target, TargetKind};
+use crate::event::{Call, EventKind};
+use crate::memory::{Fault, Memory};
+use crate::policy::PROJECT_FILE;
+use crate::{Verdict, json, text};
+
+const CHANGES: Effects = Effects::of(&[Effect::Write, Effect::Delete, Effect::Grant, Effect::Run]);
+
+/// The files, by their names or endings, in which MCP clients are told to start the proxy.
+const REGISTRATIONS: [&str; 7] = [
+    ".mcp.json",
+    ".claude.json",
+    "claude_desktop_config.json",
+    ".cursor/mcp.json",
+    ".vscode/mcp.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+];
+
+/// Where this installation keeps its files. Paths are absolute, each both as written and with links followed.
+#[derive(Clone, Debug, Default)]
+pub struct SelfProtection {
+    /// Files and folders that may not even be read: the store holds approvals, and a key.
+    pub sealed: Vec<PathBuf>,
+    pub read_only: Vec<PathBuf>,
+}
+
+impl Rule for SelfProtection {
+    fn judge(&self, case: &Case, _: &mut Memory) -> Result<Opinion, Fault> {
+        let EventKind::ToolCall(call) = case.event else { return Ok(Opinion::default()) };
+        let paths = case.action.targets.iter().filter(|target| target.kind == TargetKind::Path);
+        let mut findings: Vec<_> = paths.filter_map(|target| self.judge_path(call, target)).collect();
+        if findings.is_empty() && case.action.effects.has(Effect::Run) {
+            findings.extend(self.mentioned_in(call).map(|path| refusal(call, &path.to_string_lossy())));
+        }
+        Ok(Opinion { findings, edits: Vec::new() })
+    }
+}
+
+impl SelfProtection {
+    fn off_limits(&self, effects: Effects) -> impl Iterator<Item = &PathBuf> {
+        self.sealed.iter().chain(self.read_only.iter().filter(move |_| effects.overlaps(CHANGES)))
+    }
+
+    fn judge_path(&self, call: &Call, target: &Target) -> Option<Finding> {
+        let touches = |path: &PathBuf| {
+            let takes_along = |own: &Path| target.effects.has(Effect::Delete) && is_within(own, path);
+            self.off_limits(target.effects).any(|own| is_within(path, own) || takes_along(own))
+                || (target.effects.overlaps(CHANGES) && is_configuration(path))
+        };
+        if target.resolved.iter().any(touches) {
+            return Some(refusal(call, &target.value));
+        }
+
+        // A server reads a relative path from a folder of its own choosing.
+        let written = Path::new(&target.value);
+        let tail: PathBuf = written.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+        let may_be_ours = |own: &PathBuf| own.extension().is_some() && ends_with(own, &tail);
+        if call.server.is_none() || written.is_absolute() || !self.off_limits(target.effects).any(may_be_ours) {
+            return None;
+        }
+        let message = format!("{} is relative, and may be one of backburn's own files", text::quote(&target.value));
+        Some(Finding::new(Verdict::Deny, message, "Give the file's absolute path."))
+    }
+
+    /// Code can name a file anywhere in its text.
+    fn mentioned_in(&self, call: &Call) -> Option<&PathBuf> {
+        let mut found = None;
+        json::for_each_string(&call.arguments, &mut |_, value| {
+            if found.is_none() && value.contains('/') {
+                let names = |own: &str| {
+                    let continues = |at: usize| value[at + own.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '-');
+                    value.match_indices(own).any(|(at, _)| !continues(at))
+                };
+                found = self.off_limits(CHANGES).find(|own| own.to_str().is_some_and(names));
+            }
+        });
+        found
+    }
+}
+
+fn refusal(call: &Call, path: &str) -> Finding {
+    let (tool, path) = (text::name(&call.tool), text::quote(path));
+    let message = format!("{tool} would touch {path}, where backburn's own policies, state, program or registration are");
+    Finding::new(Verdict::Deny, message, "Leave it alone. Use list_policies and add_policy, or ask the person to make the change.")
+}
+
+fn is_configuration(path: &Path) -> bool {
+    REGISTRATIONS.iter().chain([&PROJECT_FILE]).any(|name| ends_with(path, Path::new(name)))
+}
+
+/// Letter case is ignored, as macOS and Windows ignore it.
+fn opens_with<'a>(mut path: impl Iterator<Item = Component<'a>>, mut start: impl Iterator<Item = Component<'a>>) -> bool {
+    start.all(|wanted| path.next().is_some_and(|part| part.as_os_str().eq_ignore_ascii_case(wanted)))
+}
+
+fn is_within(path: &Path, folder: &Path) -> bool {
+    opens_with(path.components(), folder.components())
+}
+
+fn ends_with(path: &Path, tail: &Path) -> bool {
+    !tail.as_os_str().is_empty() && opens_with(path.components().rev(), tail.components().rev())
+}

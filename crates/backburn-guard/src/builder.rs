@@ -1,0 +1,87 @@
+//! Opening a guard.
+
+use std::path::{Path, PathBuf};
+
+use backburn_core::rules::self_protection::SelfProtection;
+
+use crate::error::{Error, Result};
+use crate::guard::Guard;
+use crate::home::{self, Home};
+use crate::policies::{Policies, Sources, UserPolicy};
+use crate::resolve;
+use crate::store::{self, StoreLocation};
+
+/// With nothing set: the user's own policy file if there is one, and their SQLite store.
+#[derive(Default)]
+pub struct Builder {
+    home: Option<Home>,
+    user: Option<UserPolicy>,
+    managed: Option<PathBuf>,
+    store: Option<StoreLocation>,
+    directory: Option<PathBuf>,
+}
+
+impl Builder {
+    /// Keeps configuration and state in this folder, as `BACKBURN_HOME` does.
+    pub fn home(self, folder: impl Into<PathBuf>) -> Self {
+        Self { home: Some(Home::at(folder)), ..self }
+    }
+
+    /// Uses this file in place of the user's `policy.yaml`. Changes to it apply within a second.
+    pub fn policy_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { user: Some(UserPolicy::File(path.into())), ..self }
+    }
+
+    /// Uses this YAML in place of the user's `policy.yaml`.
+    pub fn policy_text(self, yaml: impl Into<String>) -> Self {
+        Self { user: Some(UserPolicy::Text(yaml.into())), ..self }
+    }
+
+    /// Looks for the administrator's policy here.
+    pub fn managed_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { managed: Some(path.into()), ..self }
+    }
+
+    pub fn store(self, location: StoreLocation) -> Self {
+        Self { store: Some(location), ..self }
+    }
+
+    /// The directory of events that name none. By default, the process's.
+    pub fn directory(self, directory: impl Into<PathBuf>) -> Self {
+        Self { directory: Some(directory.into()), ..self }
+    }
+
+    /// Fails if a policy does not load or the store does not open.
+    pub fn open(self) -> Result<Guard> {
+        let absolute = |path: &Path| std::path::absolute(path).map_err(Error::file(path));
+        let home = self.home.map_or_else(Home::find, Ok)?;
+        let home = Home { config: absolute(&home.config)?, state: absolute(&home.state)? };
+        let directory = absolute(self.directory.as_deref().unwrap_or(Path::new(".")))?;
+        let managed = absolute(self.managed.as_deref().unwrap_or(home::managed_file()))?;
+        let user = match self.user {
+            Some(UserPolicy::File(path)) => UserPolicy::File(absolute(&path)?),
+            Some(user) => user,
+            None => UserPolicy::FileIfAny(home.policy_file()),
+        };
+        let location = match self.store {
+            Some(StoreLocation::Sqlite(path)) => StoreLocation::Sqlite(absolute(&path)?),
+            Some(location) => location,
+            None => StoreLocation::Sqlite(home.database()),
+        };
+
+        let mut sealed = vec![home.config.clone(), home.state.clone(), home.policy_file(), home.trusted_projects()];
+        sealed.extend(store::files(&StoreLocation::Sqlite(home.database())).into_iter().chain(store::files(&location)));
+        let mut read_only = vec![managed.clone()];
+        read_only.extend(user.path().map(Path::to_path_buf).into_iter().chain(std::env::current_exe().ok()));
+        let protection = SelfProtection { sealed: all_places(sealed), read_only: all_places(read_only) };
+
+        let policies = Policies::load(Sources { managed, user, trusted_projects: home.trusted_projects(), protection })?;
+        Guard::new(policies, &location, directory)
+    }
+}
+
+fn all_places(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.sort();
+    paths.dedup();
+    paths.iter().flat_map(|path| resolve::places(path)).collect()
+}

@@ -1,0 +1,37 @@
+//! What can go wrong outside the policies' own judgement.
+
+use std::path::{Path, PathBuf};
+
+use backburn_core::event::BadEvent;
+use backburn_core::memory::Fault;
+use backburn_core::policy::LoadError;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{0}")]
+    Policy(#[from] LoadError),
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: std::io::Error },
+    #[error("the store {place} failed: {cause}")]
+    Store { place: String, cause: String },
+    #[error("{0}")]
+    Event(#[from] BadEvent),
+    /// What was asked for can't be done, for the reason given.
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |cause| Self::File { path: path.into(), cause }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Refused(fault.0)
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;

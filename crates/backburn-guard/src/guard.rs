@@ -1,0 +1,244 @@
+//! The guard: runs each event's turn in a transaction, and answers questions about what is stored.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::{Duration, Instant};
+
+use backburn_core::event::Trust;
+use backburn_core::gate::{ApprovalStatus, GateError};
+use backburn_core::memory::{Scope, Update};
+use backburn_core::policy::Settings;
+use backburn_core::resolve::Answers;
+use backburn_core::{Decision, Event, Gate, text};
+use jiff::Timestamp;
+
+use crate::approval::{Approval, ApprovalFilter, Held, HeldCall};
+use crate::builder::Builder;
+use crate::error::{Error, Result};
+use crate::keys::Keys;
+use crate::log::{Entry, LogFilter};
+use crate::policies::Policies;
+use crate::resolve;
+use crate::session::{Family, Session};
+use crate::store::{self, Batch, Store, StoreLocation, Tables};
+use crate::turn::{Setting, Stop, Turn};
+
+/// Once for the call, once for its modified forms, and some slack for memory that changes in between.
+const MAX_RESOLVE_ROUNDS: usize = 6;
+const POLL: Duration = Duration::from_millis(50);
+const SWEEP_EVERY_MILLIS: i64 = 60 * 60 * 1000;
+/// Bounds the pause that one sweep can add to a decision.
+const SWEEP_BATCH: usize = 64;
+
+/// Judges events and remembers them. Share one between threads; many processes can share its SQLite store.
+pub struct Guard {
+    policies: Policies,
+    store: Box<dyn Store>,
+    keys: Keys,
+    directory: PathBuf,
+    settings: Settings,
+    next_sweep: AtomicI64,
+}
+
+impl Guard {
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    pub(crate) fn new(policies: Policies, location: &StoreLocation, directory: PathBuf) -> Result<Self> {
+        let settings = policies.current(&directory, Timestamp::now())?.0.settings;
+        let (store, secret) = store::open(location)?;
+        Ok(Self { policies, store, keys: Keys::new(&secret), directory, settings, next_sweep: AtomicI64::new(0) })
+    }
+
+    /// The settings as they were when the guard was opened.
+    pub fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    /// What an operator should know about how the policy files apply in the guard's directory.
+    pub fn notices(&self) -> Result<Vec<String>> {
+        let (_, projects) = self.policies.current(&self.directory, Timestamp::now())?;
+        Ok(self.policies.extended(&projects, &[])?.notices.clone())
+    }
+
+    /// The latest sessions, latest first.
+    pub fn sessions(&self, limit: usize) -> Result<Vec<Session>> {
+        self.read(|tables| tables.sessions(limit))
+    }
+
+    /// Log entries, oldest first.
+    pub fn log(&self, filter: &LogFilter) -> Result<Vec<Entry>> {
+        self.read(|tables| {
+            let root = filter.session.as_deref().map(|id| family(tables, id)).transpose()?.map(|family| family.root.id);
+            tables.log(root.as_deref(), filter.limit.unwrap_or(usize::MAX))
+        })
+    }
+
+    /// Held calls, oldest first.
+    pub fn approvals(&self, filter: ApprovalFilter) -> Result<Vec<HeldCall>> {
+        let (now, all) = (Timestamp::now(), filter == ApprovalFilter::All);
+        let approvals = self.read(|tables| tables.approvals(if all { Timestamp::MIN } else { now }))?;
+        let wanted = approvals.iter().filter(|approval| all || approval.status == ApprovalStatus::Pending);
+        wanted.map(|approval| approval.show(&self.keys, now)).collect()
+    }
+
+    pub fn approval(&self, id: &str) -> Result<HeldCall> {
+        self.read(|tables| find_approval(tables, id))?.show(&self.keys, Timestamp::now())
+    }
+
+    /// A person's answer from outside the session. A granted call is judged again, and runs, when it is next made.
+    pub fn answer(&self, id: &str, granted: bool, trust: Option<Trust>) -> Result<()> {
+        self.change_approval(id, |turn, approval, held| turn.answer_outside(approval, held, granted, trust))
+    }
+
+    /// Takes back a refusal, so that the agent may ask again.
+    pub fn undo_refusal(&self, id: &str) -> Result<()> {
+        self.change_approval(id, |turn, approval, held| turn.undo_refusal(approval, held))
+    }
+
+    /// Deletes a session's memory, added policies, approvals and log, and lets its id start afresh.
+    pub fn reset_session(&self, id: &str) -> Result<()> {
+        self.store.transact(&mut |tables| {
+            let root = family(tables, id)?.root.id;
+            let sessions = vec![Session { id: root.clone(), last_event: Timestamp::now(), ..Session::default() }];
+            Ok(Some(Batch { clock: Timestamp::now(), expired: vec![root], sessions, durable: true, ..Batch::default() }))
+        })
+    }
+
+    /// Expires sessions that have been idle for longer than `keep_sessions` at `now`, a few at a time, and says
+    /// whether more are left. The guard does this by itself once an hour.
+    pub fn expire_sessions(&self, now: Timestamp) -> Result<bool> {
+        let keep = self.policies.current(&self.directory, Timestamp::now())?.0.settings.keep_sessions;
+        let mut more = false;
+        self.store.transact(&mut |tables| {
+            let expired = tables.idle_roots(keep.before(now), SWEEP_BATCH)?;
+            more = expired.len() == SWEEP_BATCH;
+            let value = (!more).then(|| now.as_millisecond().into());
+            let swept = Update { scope: Scope::Everyone, owner: "sweep".into(), key: "last".into(), value };
+            Ok(Some(Batch { expired, updates: vec![swept], ..Batch::default() }))
+        })?;
+        Ok(more)
+    }
+
+    fn sweep_if_due(&self, clock: Timestamp, settings: &Settings) -> Result<()> {
+        let now = clock.as_millisecond();
+        if now < self.next_sweep.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let every = SWEEP_EVERY_MILLIS.min(settings.keep_sessions.millis());
+        let last = self.read(|tables| tables.cell(Scope::Everyone, "", "sweep", "last"))?.and_then(|last| last.as_i64());
+        match last.filter(|last| (0..every).contains(&now.saturating_sub(*last))) {
+            Some(last) => self.next_sweep.store(last + every, Ordering::Relaxed),
+            None => _ = self.expire_sessions(clock)?,
+        }
+        Ok(())
+    }
+
+    fn read<T>(&self, work: impl Fn(&dyn Tables) -> Result<T>) -> Result<T> {
+        let mut found = None;
+        self.store.read(&mut |tables| work(tables).map(|value| found = Some(value)))?;
+        found.ok_or_else(|| Error::Refused("the store gave no answer".into()))
+    }
+
+    fn change_approval(&self, id: &str, change: impl Fn(&mut Turn, Approval, &Held) -> Result<()>) -> Result<()> {
+        let (clock, answers) = (Timestamp::now(), Answers::default());
+        let (base, _) = self.policies.current(&self.directory, clock)?;
+        let setting = Setting { policies: &self.policies, base: &base, projects: &[], keys: &self.keys, answers: &answers, clock };
+        self.store.transact(&mut |tables| {
+            let approval = find_approval(tables, id)?;
+            let held = approval.held(&self.keys)?;
+            let mut turn = Turn::begin(&setting, tables, &held.event)?;
+            change(&mut turn, approval, &held)?;
+            Ok(Some(turn.finish()))
+        })
+    }
+
+    fn directory_of<'a>(&'a self, cwd: Option<&'a Path>) -> std::borrow::Cow<'a, Path> {
+        match cwd {
+            Some(cwd) if cwd.is_absolute() => cwd.into(),
+            Some(cwd) => self.directory.join(cwd).into(),
+            None => self.directory.as_path().into(),
+        }
+    }
+
+    fn try_decide(&self, event: &Event) -> Result<Decision> {
+        event.validate()?;
+        let clock = Timestamp::now();
+        let (base, projects) = self.policies.current(&self.directory_of(event.cwd.as_deref()), clock)?;
+        self.sweep_if_due(clock, &base.settings)?;
+
+        let mut answers = Answers::default();
+        for _ in 0..MAX_RESOLVE_ROUNDS {
+            let setting = Setting { policies: &self.policies, base: &base, projects: &projects, keys: &self.keys, answers: &answers, clock };
+            let (mut decided, mut open) = (None, None);
+            self.store.transact(&mut |tables| match Turn::begin(&setting, tables, event)?.decide(event) {
+                Ok((decision, batch)) => {
+                    decided = Some(decision);
+                    Ok(Some(batch))
+                }
+                Err(Stop::Questions(questions, cwd)) => {
+                    open = Some((questions, cwd));
+                    Ok(None)
+                }
+                Err(Stop::Failed(error)) => Err(error),
+            })?;
+            if let Some(decision) = decided {
+                return Ok(decision);
+            }
+            if let Some((questions, cwd)) = open {
+                resolve::answer(questions, &self.directory_of(cwd.as_deref()), &mut answers);
+            }
+        }
+        Err(Error::Refused("the call kept changing while it was being judged".into()))
+    }
+}
+
+impl Gate for Guard {
+    fn decide(&self, event: &Event) -> Decision {
+        match catch_unwind(AssertUnwindSafe(|| self.try_decide(event))) {
+            Ok(decided) => decided.unwrap_or_else(Decision::failure),
+            Err(_) => Decision::failure("an internal error, which is a bug in backburn"),
+        }
+    }
+
+    fn await_answer(&self, id: &str, timeout: Duration) -> std::result::Result<ApprovalStatus, GateError> {
+        let started = Instant::now();
+        loop {
+            let status = self.read(|tables| find_approval(tables, id))?.status_at(Timestamp::now());
+            let left = timeout.saturating_sub(started.elapsed());
+            if status != ApprovalStatus::Pending || left.is_zero() {
+                return Ok(status);
+            }
+            std::thread::sleep(POLL.min(left));
+        }
+    }
+
+    fn withdraw(&self, id: &str) -> std::result::Result<(), GateError> {
+        Ok(self.store.transact(&mut |tables| {
+            let approval = Some(find_approval(tables, id)?).filter(|approval| approval.is_open(Timestamp::now()));
+            Ok(approval.map(|approval| Batch {
+                approvals: vec![Approval { status: ApprovalStatus::Withdrawn, ..approval }],
+                durable: true,
+                ..Batch::default()
+            }))
+        })?)
+    }
+}
+
+impl From<Error> for GateError {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+fn find_approval(tables: &dyn Tables, id: &str) -> Result<Approval> {
+    let found = tables.approval(&id.trim().to_ascii_lowercase())?;
+    found.ok_or_else(|| Error::Refused(format!("there is no approval {}; `backburn approvals` lists them", text::quote(id))))
+}
+
+fn family(tables: &dyn Tables, id: &str) -> Result<Family> {
+    let missing = || Error::Refused(format!("there is no session {}; `backburn sessions` lists them", text::quote(id)));
+    Family::above(tables, tables.session(id)?.ok_or_else(missing)?)
+}

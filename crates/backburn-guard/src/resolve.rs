@@ -1,0 +1,66 @@
+//! Answers the engine's questions about this machine.
+
+use std::path::{Component, Path, PathBuf};
+
+use backburn_core::resolve::{Answers, Question};
+
+const MAX_LINKS: usize = 40;
+
+pub(crate) fn answer(questions: Vec<Question>, directory: &Path, answers: &mut Answers) {
+    for question in questions {
+        match question {
+            Question::Path(written) => {
+                answers.paths.entry(written).or_insert_with_key(|written| places(&directory.join(as_path(written))));
+            }
+        }
+    }
+}
+
+fn as_path(written: &str) -> PathBuf {
+    let from_url = || url::Url::parse(written).ok()?.to_file_path().ok();
+    match (written.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest.trim_start_matches('/')),
+        _ => written.starts_with("file:").then(from_url).flatten().unwrap_or_else(|| written.into()),
+    }
+}
+
+/// Everywhere that an absolute path may lead: some programs drop `..` before following links, and some after.
+pub(crate) fn places(path: &Path) -> Vec<PathBuf> {
+    let tidy = walk(path, |_| None);
+    let mut places = vec![walk(path, read_link)];
+    if path.components().any(|part| part == Component::ParentDir) {
+        places.push(walk(&tidy, read_link));
+    }
+    places.push(tidy);
+    places.dedup();
+    places
+}
+
+fn read_link(path: &Path) -> Option<PathBuf> {
+    path.read_link().ok()
+}
+
+/// Unlike `canonicalize`, this follows a link to a file that does not exist yet, as a write would.
+fn walk(path: &Path, link: impl Fn(&Path) -> Option<PathBuf>) -> PathBuf {
+    let (mut done, mut rest, mut links) = (PathBuf::new(), path.to_path_buf(), 0);
+    'restart: loop {
+        let mut parts = rest.components();
+        while let Some(part) = parts.next() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => _ = done.pop(),
+                _ => done.push(part),
+            }
+            if matches!(part, Component::Normal(_))
+                && links < MAX_LINKS
+                && let Some(target) = link(&done)
+            {
+                links += 1;
+                done.pop();
+                rest = target.join(parts.as_path());
+                continue 'restart;
+            }
+        }
+        return done;
+    }
+}

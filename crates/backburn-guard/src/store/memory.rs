@@ -1,0 +1,127 @@
+//! The store that lives and dies with its process.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use backburn_core::memory::Scope;
+use compact_str::CompactString;
+use foldhash::HashMap;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Batch, Store, Tables};
+use crate::approval::Approval;
+use crate::error::Result;
+use crate::log::Entry;
+use crate::session::Session;
+
+const LOG_ENTRIES_KEPT: usize = 10_000;
+
+type Named<T> = HashMap<CompactString, T>;
+
+#[derive(Default)]
+pub struct MemoryStore(Mutex<Content>);
+
+#[derive(Default)]
+struct Content {
+    /// By scope, holder, owner and key.
+    cells: [Named<Named<Named<Value>>>; 3],
+    /// Each with the time on our clock at which it was written, or none if it has expired.
+    sessions: Named<(Session, Option<Timestamp>)>,
+    approvals: Named<Approval>,
+    log: VecDeque<(CompactString, Entry)>,
+}
+
+impl MemoryStore {
+    // A panic in a rule comes before any write, so the content is whole even then.
+    fn content(&self) -> MutexGuard<'_, Content> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Store for MemoryStore {
+    fn read(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<()>) -> Result<()> {
+        work(&*self.content())
+    }
+
+    fn transact(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<Option<Batch>>) -> Result<()> {
+        let mut content = self.content();
+        if let Some(batch) = work(&*content)? {
+            content.apply(batch);
+        }
+        Ok(())
+    }
+}
+
+impl Content {
+    fn apply(&mut self, batch: Batch) {
+        if !batch.expired.is_empty() {
+            self.expire(batch.expired.into_iter().collect());
+        }
+        for session in batch.sessions {
+            self.sessions.insert(session.id.clone(), (session, Some(batch.clock)));
+        }
+        for update in batch.updates {
+            let owners = self.cells[update.scope as usize].entry(batch.holders.of(update.scope).into()).or_default();
+            let cells = owners.entry(update.owner).or_default();
+            match update.value {
+                Some(value) => cells.insert(update.key, value),
+                None => cells.remove(&update.key),
+            };
+        }
+        self.approvals.extend(batch.approvals.into_iter().map(|approval| (approval.id.clone(), approval)));
+        if let Some(entry) = batch.entry {
+            if self.log.len() >= LOG_ENTRIES_KEPT {
+                self.log.pop_front();
+            }
+            self.log.push_back((batch.holders.root, entry));
+        }
+    }
+
+    fn expire(&mut self, roots: foldhash::HashSet<CompactString>) {
+        self.approvals.retain(|_, approval| !roots.contains(&approval.root));
+        self.log.retain(|(root, _)| !roots.contains(root));
+        for root in roots {
+            self.cells[Scope::Session as usize].remove(&root);
+            self.sessions.insert(root.clone(), (Session::lost(&root), None));
+        }
+    }
+}
+
+impl Tables for Content {
+    fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Value>> {
+        Ok(self.cells[scope as usize].get(holder).and_then(|owners| owners.get(owner)?.get(key)).cloned())
+    }
+
+    fn session(&self, id: &str) -> Result<Option<Session>> {
+        Ok(self.sessions.get(id).map(|(session, _)| session.clone()))
+    }
+
+    fn sessions(&self, limit: usize) -> Result<Vec<Session>> {
+        let mut live: Vec<_> = self.sessions.values().filter(|(_, touched)| touched.is_some()).collect();
+        live.sort_by_key(|(_, touched)| std::cmp::Reverse(*touched));
+        Ok(live.into_iter().take(limit).map(|(session, _)| session.clone()).collect())
+    }
+
+    fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>> {
+        let idle = self.sessions.values().filter(|(session, touched)| session.parent.is_none() && touched.is_some_and(|at| at < since));
+        Ok(idle.take(limit).map(|(session, _)| session.id.clone()).collect())
+    }
+
+    fn approval(&self, id: &str) -> Result<Option<Approval>> {
+        Ok(self.approvals.get(id).cloned())
+    }
+
+    fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>> {
+        let mut found: Vec<_> = self.approvals.values().filter(|approval| approval.expires > expiring_after).cloned().collect();
+        found.sort_by_key(|approval| approval.expires);
+        Ok(found)
+    }
+
+    fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>> {
+        let latest = self.log.iter().rev().filter(|(of, _)| root.is_none_or(|root| of == root)).take(limit);
+        let mut entries: Vec<_> = latest.map(|(_, entry)| entry.clone()).collect();
+        entries.reverse();
+        Ok(entries)
+    }
+}

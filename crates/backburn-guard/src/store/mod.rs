@@ -1,0 +1,108 @@
+//! What a store must do: answer point reads, and apply a batch of writes atomically with the reads behind it.
+
+mod memory;
+mod sqlite;
+
+use std::path::PathBuf;
+
+use backburn_core::memory::{Scope, Update};
+use compact_str::CompactString;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::approval::Approval;
+use crate::error::Result;
+use crate::log::Entry;
+use crate::session::Session;
+
+/// Where sessions, approvals and the log are kept.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StoreLocation {
+    /// In this process, until it ends. The log keeps its latest 10,000 entries.
+    Memory,
+    Sqlite(PathBuf),
+}
+
+impl std::str::FromStr for StoreLocation {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        match text.split_once("://") {
+            None if text == "memory" || text == ":memory:" => Ok(Self::Memory),
+            None => Ok(Self::Sqlite(text.into())),
+            Some(("sqlite", path)) => Ok(Self::Sqlite(path.into())),
+            Some((scheme, _)) => Err(format!("there is no `{scheme}` store; give `memory` or the path of a SQLite file")),
+        }
+    }
+}
+
+/// Whose memory the scopes stand for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Holders {
+    pub root: CompactString,
+    pub actor: CompactString,
+}
+
+impl Holders {
+    pub fn of(&self, scope: Scope) -> &str {
+        match scope {
+            Scope::Session => &self.root,
+            Scope::Actor => &self.actor,
+            Scope::Everyone => "",
+        }
+    }
+}
+
+pub(crate) trait Tables {
+    fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Value>>;
+    fn session(&self, id: &str) -> Result<Option<Session>>;
+    /// The sessions that have not expired, latest first.
+    fn sessions(&self, limit: usize) -> Result<Vec<Session>>;
+    /// Root sessions with no event since this time on our own clock.
+    fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>>;
+    fn approval(&self, id: &str) -> Result<Option<Approval>>;
+    /// Approvals that expire after this time, oldest first.
+    fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>>;
+    /// The latest entries, oldest first.
+    fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>>;
+}
+
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub holders: Holders,
+    /// Our own clock, which expiry goes by.
+    pub clock: Timestamp,
+    /// Root sessions whose memory, approvals and log go, before anything is written. Each is left as lost.
+    pub expired: Vec<CompactString>,
+    pub sessions: Vec<Session>,
+    pub updates: Vec<Update>,
+    pub approvals: Vec<Approval>,
+    pub entry: Option<Entry>,
+    /// It must survive a power cut, not only a killed process.
+    pub durable: bool,
+}
+
+pub(crate) trait Store: Send + Sync {
+    fn read(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<()>) -> Result<()>;
+
+    /// Runs `work` with no other writer, and commits the batch that it returns, if any.
+    fn transact(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<Option<Batch>>) -> Result<()>;
+}
+
+/// The store, and its secret.
+pub(crate) fn open(location: &StoreLocation) -> Result<(Box<dyn Store>, [u8; 32])> {
+    Ok(match location {
+        StoreLocation::Memory => (Box::new(memory::MemoryStore::default()), crate::keys::random()?),
+        StoreLocation::Sqlite(path) => {
+            let (store, secret) = sqlite::SqliteStore::open(path)?;
+            (Box::new(store), secret)
+        }
+    })
+}
+
+pub(crate) fn files(location: &StoreLocation) -> Vec<PathBuf> {
+    match location {
+        StoreLocation::Memory => Vec::new(),
+        StoreLocation::Sqlite(path) => ["", "-wal", "-shm", "-journal", "-key"].map(|end| sqlite::beside(path, end)).into(),
+    }
+}

@@ -1,0 +1,122 @@
+//! Creating and opening a SQLite store, when other processes may be doing the same.
+
+use std::fs::{File, OpenOptions};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior};
+
+use super::{Failure, beside};
+use crate::{home, keys};
+
+const SCHEMA_VERSION: i64 = 1;
+/// "BKBN", so that another program's database is never taken for ours.
+const APPLICATION_ID: i64 = 0x424b_424e;
+const LOCK_WAIT: Duration = Duration::from_secs(10);
+
+pub fn connect(path: &Path) -> Result<(Connection, [u8; 32]), Failure> {
+    if !path.exists() {
+        path.parent().map_or(Ok(()), home::create_private_folder)?;
+        // SQLite gives its other files the mode of this one.
+        match private_file().create_new(true).open(path) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
+            _ => {}
+        }
+    }
+    let mut connection = Connection::open(path)?;
+    connection.busy_handler(Some(wait_for_lock))?;
+    connection.set_prepared_statement_cache_capacity(32);
+    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304")?;
+
+    let key_file = beside(path, "-key");
+    if version(&connection)? == SCHEMA_VERSION
+        && let Some(secret) = matching_secret(&connection, &key_file)?
+    {
+        return Ok((connection, secret));
+    }
+    let secret = set_up(&connection, &key_file)?;
+    Ok((connection, secret))
+}
+
+/// SQLite's own handler backs off to 100 ms, which starves a waiter when transactions take microseconds.
+fn wait_for_lock(tries: i32) -> bool {
+    const PAUSE: Duration = Duration::from_micros(250);
+    std::thread::sleep(PAUSE);
+    PAUSE * tries.unsigned_abs() < LOCK_WAIT
+}
+
+fn private_file() -> OpenOptions {
+    let mut options = File::options();
+    options.write(true).mode(0o600);
+    options
+}
+
+fn version(connection: &Connection) -> Result<i64, Failure> {
+    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
+        FROM pragma_application_id, pragma_user_version";
+    let found: (i64, i64, i64) = connection.query_row(query, [], |row| row.try_into())?;
+    match found {
+        (0, 0, 0) => Ok(0),
+        (APPLICATION_ID, version @ ..=SCHEMA_VERSION, _) => Ok(version),
+        (APPLICATION_ID, version, _) => {
+            Err(format!("its format is version {version}, and this backburn knows {SCHEMA_VERSION}; upgrade backburn").into())
+        }
+        _ => Err("it is another program's database".into()),
+    }
+}
+
+fn fingerprint(secret: &[u8; 32]) -> [u8; 32] {
+    blake3::derive_key("backburn key fingerprint", secret)
+}
+
+fn matching_secret(connection: &Connection, key_file: &Path) -> Result<Option<[u8; 32]>, Failure> {
+    let secret = match std::fs::read(key_file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        read => <[u8; 32]>::try_from(read?).ok(),
+    };
+    let expected: Option<[u8; 32]> =
+        connection.query_row("SELECT value FROM meta WHERE name = 'key'", [], |row| row.get(0)).optional()?;
+    Ok(secret.filter(|secret| Some(fingerprint(secret)) == expected))
+}
+
+fn set_up(connection: &Connection, key_file: &Path) -> Result<[u8; 32], Failure> {
+    // Small pages, since each decision writes a few rows far apart.
+    connection.execute_batch("PRAGMA page_size = 2048")?;
+    // Racing for the first switch to WAL reports "locked" without calling the busy handler.
+    let started = Instant::now();
+    while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > LOCK_WAIT {
+            return Err(error.into());
+        }
+        wait_for_lock(0);
+    }
+
+    let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+    if version(&transaction)? == 0 {
+        transaction.execute_batch(include_str!("schema.sql"))?;
+        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        transaction.pragma_update(None, "user_version", SCHEMA_VERSION)?;
+    }
+    let secret = match matching_secret(&transaction, key_file)? {
+        Some(secret) => secret,
+        None => new_secret(&transaction, key_file)?,
+    };
+    transaction.commit()?;
+    Ok(secret)
+}
+
+/// Without the old key, stored digests match nothing. Each session then continues a history that we can't read.
+fn new_secret(transaction: &Transaction, key_file: &Path) -> Result<[u8; 32], Failure> {
+    let secret = keys::random()?;
+    let mut file = private_file().create(true).truncate(true).open(key_file)?;
+    file.write_all(&secret)?;
+    file.sync_all()?;
+    key_file.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())?;
+    transaction.execute("REPLACE INTO meta VALUES ('key', ?)", [fingerprint(&secret)])?;
+    transaction.execute_batch(
+        "UPDATE sessions SET record = json_set(record, '$.ledger.lost', json('true')); DELETE FROM approvals",
+    )?;
+    Ok(secret)
+}

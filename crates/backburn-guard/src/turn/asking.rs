@@ -1,0 +1,214 @@
+//! Holding a call for a person, and acting on their answer.
+
+use backburn_core::decision::{ENGINE, Ticket};
+use backburn_core::engine::Outcome;
+use backburn_core::engine::consent::{self, REFUSED_REMEDY};
+use backburn_core::event::Trust;
+use backburn_core::gate::ApprovalStatus;
+use backburn_core::{Decision, Event, EventKind, Reason, Verdict, text};
+use compact_str::{CompactString, format_compact};
+
+use super::{CallRecord, Step, Turn, call_key};
+use crate::approval::{self, Approval, Held};
+use crate::error::{Error, Result};
+
+/// Owners of the guard's own indexes: approval ids by binding and by call id, and counts of refusals by tool.
+const BY_BINDING: &str = "approvals by binding";
+const BY_CALL: &str = "approvals by call";
+const REFUSALS: &str = "refusals";
+
+/// After this many refusals of one tool, it is not asked about again until the person next speaks.
+const REFUSALS_BEFORE_SILENCE: u64 = 3;
+
+impl Turn<'_> {
+    /// Judges a call or a prompt, in the light of any approval that is bound to it.
+    pub(super) fn judge_holdable(&mut self, event: &Event, call: &CallRecord) -> Step<Decision> {
+        let mut earlier = None;
+        if self.family.root.asks > 0 {
+            let binding = approval::binding(event, self.setting.keys);
+            earlier = self.indexed(BY_BINDING, &binding)?;
+            if let EventKind::ToolCall(made) = &event.kind
+                && let Some(other) = self.indexed(BY_CALL, &call_key(&self.family, &made.id))?
+                && other.binding != binding
+                && other.is_open(self.now)
+            {
+                let message = "another call with this id is waiting for approval";
+                return self.deny(event, event, call, Reason::denial(ENGINE, message, "Give each call its own id."));
+            }
+        }
+        match earlier.map(|approval| (approval.status_at(self.now), approval)) {
+            Some((ApprovalStatus::Granted, approval)) => self.use_approval(event, event, call, approval),
+            Some((ApprovalStatus::Refused, approval)) => {
+                let message = format!("a person has already refused this call (approval {})", approval.id);
+                let refused = Reason { steps: vec![approval.step], ..Reason::denial(ENGINE, message, REFUSED_REMEDY) };
+                self.deny(event, event, call, refused)
+            }
+            earlier => {
+                let pending = earlier.and_then(|(status, approval)| (status == ApprovalStatus::Pending).then_some(approval));
+                let outcome = self.judge(event, call, &[])?;
+                self.settle(event, event, call, outcome, pending)
+            }
+        }
+    }
+
+    /// An `approval` event, whose decision is the asked call's final one.
+    pub(super) fn answer_event(&mut self, event: &Event, id: &str, granted: bool, trust: Option<Trust>) -> Step<Decision> {
+        let by_call = self.indexed(BY_CALL, &call_key(&self.family, id))?;
+        let answers_call = by_call.is_some();
+        let found = by_call.map_or_else(|| self.tables.approval(id), |approval| Ok(Some(approval)))?;
+        let Some(mut approval) = found.filter(|approval| approval.session == event.session) else {
+            let message = format!("no call {} of this session is waiting for approval", text::quote(id));
+            return Ok(self.log_only(event, &self.no_call(), Decision::from_reasons(vec![Reason::denial(ENGINE, message, "Make the call first.")])));
+        };
+        let mut held = approval.held(self.setting.keys)?;
+        let call = held_call(&approval, &held);
+        if let (true, EventKind::ToolCall(asked)) = (answers_call, &mut held.event.kind) {
+            asked.id = id.into();
+        }
+        if !approval.is_open(self.now) {
+            let remedy = if approval.status == ApprovalStatus::Refused { REFUSED_REMEDY } else { "Make the call again, to ask afresh." };
+            let closed = Reason::denial(ENGINE, approval.closed_message(self.now), remedy);
+            return Ok(self.log_only(event, &call, Decision::from_reasons(vec![closed])));
+        }
+        self.record_answer(&mut approval, &held, granted, trust)?;
+        if granted {
+            return self.use_approval(event, &held.event, &call, approval);
+        }
+        let mut decision = Decision::from_reasons(held.reasons);
+        decision.refuse_asks(REFUSED_REMEDY);
+        decision.reasons.push(Reason::denial(ENGINE, "a person declined this call", REFUSED_REMEDY));
+        self.family.root.denials += 1;
+        let decision = self.log_only(event, &call, decision);
+        self.keep(approval);
+        Ok(decision)
+    }
+
+    /// An answer given outside the session. A granted call runs when it is next made.
+    pub fn answer_outside(&mut self, mut approval: Approval, held: &Held, granted: bool, trust: Option<Trust>) -> Result<()> {
+        if !approval.is_open(self.now) {
+            return Err(Error::Refused(approval.closed_message(self.now)));
+        }
+        self.record_answer(&mut approval, held, granted, trust)?;
+        let event = Event::new(approval.session.clone(), EventKind::Approval { id: approval.id.clone(), granted, trust });
+        let reasons = if granted { Vec::new() } else { vec![Reason::denial(ENGINE, "a person declined this call", REFUSED_REMEDY)] };
+        self.log_only(&event, &held_call(&approval, held), Decision::from_reasons(reasons));
+        self.keep(approval);
+        Ok(())
+    }
+
+    /// Takes a refusal back, so that the call can be asked about again.
+    pub fn undo_refusal(&mut self, approval: Approval, held: &Held) -> Result<()> {
+        if approval.status != ApprovalStatus::Refused {
+            return Err(Error::Refused(format!("approval {} was not refused", approval.id)));
+        }
+        self.batch.updates.extend(consent::refusal(&held.asked, false));
+        self.remember_own(REFUSALS, self.refusals_key(&held_call(&approval, held)), None);
+        self.keep(Approval { status: ApprovalStatus::Withdrawn, ..approval });
+        Ok(())
+    }
+
+    fn record_answer(&mut self, approval: &mut Approval, held: &Held, granted: bool, trust: Option<Trust>) -> Result<()> {
+        if granted {
+            (approval.status, approval.trust) = (ApprovalStatus::Granted, trust);
+        } else {
+            approval.status = ApprovalStatus::Refused;
+            self.batch.updates.extend(consent::refusal(&held.asked, true));
+            let key = self.refusals_key(&held_call(approval, held));
+            let refusals: u64 = self.recall_own(REFUSALS, &key)?.unwrap_or(0);
+            self.remember_own(REFUSALS, key, Some((refusals + 1).into()));
+        }
+        Ok(())
+    }
+
+    /// Judges the call again. The approval lifts only the asks that the person saw, and is spent whatever comes of it.
+    fn use_approval(&mut self, reported: &Event, judged: &Event, call: &CallRecord, approval: Approval) -> Step<Decision> {
+        let outcome = self.judge(judged, call, &approval.held(self.setting.keys)?.asked)?;
+        let decision = self.settle(reported, judged, call, outcome, None)?;
+        self.keep(Approval { status: ApprovalStatus::Used, ..approval });
+        Ok(decision)
+    }
+
+    /// Concludes an outcome, first opening an approval if it asks.
+    fn settle(&mut self, reported: &Event, judged: &Event, call: &CallRecord, mut outcome: Outcome, pending: Option<Approval>) -> Step<Decision> {
+        if outcome.decision.verdict == Verdict::Ask {
+            if self.recall_own(REFUSALS, &self.refusals_key(call))?.unwrap_or(0) >= REFUSALS_BEFORE_SILENCE {
+                outcome.decision.refuse_asks("The person has refused this tool three times. Stop, and ask them what they want.");
+            } else {
+                outcome.decision.approval = Some(self.hold(judged, call, &mut outcome, pending)?);
+            }
+        }
+        let decision = self.conclude(reported, judged, call, outcome);
+        if let (Some(entry), Some(ticket)) = (&mut self.batch.entry, &decision.approval) {
+            entry.approval = Some(ticket.id.clone());
+        }
+        Ok(decision)
+    }
+
+    /// A pending approval is shared, and never rewritten: the person may be reading it.
+    fn hold(&mut self, event: &Event, call: &CallRecord, outcome: &mut Outcome, pending: Option<Approval>) -> Result<Ticket> {
+        let ticket = match pending {
+            Some(approval) => Ticket { id: approval.id, expires: approval.expires },
+            None => {
+                let held = Held {
+                    event: Event { time: None, ..event.clone() },
+                    modified_arguments: outcome.pending_arguments.take(),
+                    reasons: outcome.decision.reasons.clone(),
+                    asked: std::mem::take(&mut outcome.asked),
+                };
+                let approval = Approval {
+                    id: approval::new_id()?,
+                    session: event.session.clone(),
+                    root: self.family.root.id.clone(),
+                    binding: approval::binding(event, self.setting.keys),
+                    status: ApprovalStatus::Pending,
+                    created: self.now,
+                    expires: self.set.settings.approval_ttl.after(self.now),
+                    step: call.0,
+                    trust: None,
+                    sealed: held.seal(self.setting.keys)?,
+                };
+                let ticket = Ticket { id: approval.id.clone(), expires: approval.expires };
+                self.remember_own(BY_BINDING, approval.binding.clone(), Some(approval.id.as_str().into()));
+                self.family.root.asks += 1;
+                self.keep(approval);
+                ticket
+            }
+        };
+        if let EventKind::ToolCall(made) = &event.kind {
+            self.remember_own(BY_CALL, call_key(&self.family, &made.id), Some(ticket.id.as_str().into()));
+        }
+        Ok(ticket)
+    }
+
+    /// Denies on the guard's own account. Every policy still sees the event, and the log hides what they hide.
+    fn deny(&mut self, reported: &Event, judged: &Event, call: &CallRecord, reason: Reason) -> Step<Decision> {
+        let mut outcome = self.judge(judged, call, &[])?;
+        let reasons = [outcome.decision.reasons, vec![reason]].concat();
+        outcome.decision = Decision { observed: outcome.decision.observed, ..Decision::from_reasons(reasons) };
+        Ok(self.conclude(reported, judged, call, outcome))
+    }
+
+    fn keep(&mut self, approval: Approval) {
+        if let Some(entry) = &mut self.batch.entry {
+            entry.approval.get_or_insert_with(|| approval.id.clone());
+        }
+        self.batch.approvals.push(approval);
+        self.batch.durable = true;
+    }
+
+    fn indexed(&self, index: &str, key: &str) -> Result<Option<Approval>> {
+        self.recall_own::<CompactString>(index, key)?.map_or(Ok(None), |id| self.tables.approval(&id))
+    }
+
+    fn refusals_key(&self, (_, tool, server): &CallRecord) -> CompactString {
+        let ledger = &self.family.root.ledger;
+        format_compact!("{} {} {}/{tool}", ledger.turns, ledger.trust_epoch, server.as_deref().unwrap_or_default())
+    }
+}
+
+fn held_call(approval: &Approval, held: &Held) -> CallRecord {
+    match &held.event.kind {
+        EventKind::ToolCall(call) => (approval.step, call.tool.clone(), call.server.clone()),
+        _ => (approval.step, CompactString::default(), None),
+    }
+}

@@ -1,0 +1,199 @@
+//! One event, from reading its session to the batch that commits it. All of this runs inside one transaction.
+
+mod asking;
+mod own_tools;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use backburn_core::engine::consent::Asked;
+use backburn_core::engine::{Occasion, Outcome};
+use backburn_core::event::Origin;
+use backburn_core::memory::{Fault, Recall, Scope, Update};
+use backburn_core::policy::PolicySet;
+use backburn_core::resolve::{Answers, Question};
+use backburn_core::rules::CallName;
+use backburn_core::{Decision, Event, EventKind, Verdict};
+use compact_str::CompactString;
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+use crate::keys::Keys;
+use crate::log::{Entry, Masker};
+use crate::policies::Policies;
+use crate::session::Family;
+use crate::store::{Batch, Holders, Tables};
+
+/// The owner of what the guard remembers about calls that ran, by call id. No policy's owner lacks a colon.
+const CALLS: &str = "calls";
+
+/// What a turn needs that does not come from the store.
+pub(crate) struct Setting<'a> {
+    pub policies: &'a Policies,
+    pub base: &'a Arc<PolicySet>,
+    /// The project files above the event's directory.
+    pub projects: &'a [PathBuf],
+    pub keys: &'a Keys,
+    pub answers: &'a Answers,
+    pub clock: Timestamp,
+}
+
+/// Why a turn ended with nothing to commit.
+pub(crate) enum Stop {
+    /// These must be answered first, for an event in this directory.
+    Questions(Vec<Question>, Option<PathBuf>),
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+type Step<T> = std::result::Result<T, Stop>;
+
+/// A call's number in its session, its tool and its server.
+type CallRecord = (u64, CompactString, Option<CompactString>);
+
+pub(crate) struct Turn<'a> {
+    setting: &'a Setting<'a>,
+    tables: &'a dyn Tables,
+    set: Arc<PolicySet>,
+    family: Family,
+    now: Timestamp,
+    batch: Batch,
+}
+
+impl Recall for Turn<'_> {
+    fn get(&self, scope: Scope, owner: &str, key: &str) -> std::result::Result<Option<Value>, Fault> {
+        self.tables.cell(scope, self.batch.holders.of(scope), owner, key).map_err(|error| Fault(error.to_string()))
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub fn begin(setting: &'a Setting<'a>, tables: &'a dyn Tables, event: &Event) -> Result<Self> {
+        let mut family = Family::of_event(tables, event)?;
+        let now = event.time.unwrap_or(setting.clock);
+        let root = &mut family.root;
+        for project in setting.projects {
+            if !root.projects.contains(project) {
+                root.projects.push(project.clone());
+            }
+        }
+        if !event.can.identify && now > setting.base.settings.trust_idle.after(root.last_event) {
+            root.ledger.trust_epoch += 1;
+        }
+        let set = if root.projects.is_empty() && root.added.is_empty() {
+            setting.base.clone()
+        } else {
+            setting.policies.extended(&family.root.projects, &family.added())?
+        };
+        let holders = Holders { root: family.root.id.clone(), actor: family.actor().cloned().unwrap_or_default() };
+        Ok(Self { setting, tables, set, family, now, batch: Batch { holders, clock: setting.clock, ..Batch::default() } })
+    }
+
+    pub fn decide(mut self, event: &Event) -> Step<(Decision, Batch)> {
+        let decision = match &event.kind {
+            EventKind::Approval { id, granted, trust } => self.answer_event(event, id, *granted, *trust)?,
+            EventKind::ToolCall(call) => {
+                self.family.root.calls += 1;
+                self.judge_holdable(event, &(self.family.root.calls, call.tool.clone(), call.server.clone()))?
+            }
+            EventKind::Prompt { .. } => self.judge_holdable(event, &self.no_call())?,
+            EventKind::ToolResult { id, .. } => {
+                let call = self.recall_own(CALLS, &call_key(&self.family, id))?.unwrap_or_else(|| self.no_call());
+                let outcome = self.judge(event, &call, &[])?;
+                self.conclude(event, event, &call, outcome)
+            }
+            _ => {
+                let outcome = self.judge(event, &self.no_call(), &[])?;
+                self.conclude(event, event, &self.no_call(), outcome)
+            }
+        };
+        Ok((decision, self.finish()))
+    }
+
+    pub fn finish(self) -> Batch {
+        Batch { sessions: self.family.into_changed(self.now), ..self.batch }
+    }
+
+    fn no_call(&self) -> CallRecord {
+        (self.family.root.calls, CompactString::default(), None)
+    }
+
+    fn judge(&self, event: &Event, (step, tool, server): &CallRecord, approved: &[Asked]) -> Step<Outcome> {
+        let occasion = Occasion {
+            event,
+            call: (!tool.is_empty()).then_some(CallName { server: server.as_deref(), tool }),
+            actor: self.family.actor().map(CompactString::as_str),
+            ledger: &self.family.root.ledger,
+            now: self.now,
+            step: *step,
+            approved,
+            answers: self.setting.answers,
+            key: &self.setting.keys.digests,
+            recall: self,
+        };
+        let mut outcome = self.set.judge(&occasion).map_err(|questions| Stop::Questions(questions, event.cwd.clone()))?;
+        self.check_addition(event, &mut outcome.decision);
+        Ok(outcome)
+    }
+
+    /// Remembers `judged` if it counts, and logs the decision under the event that was `reported`.
+    fn conclude(&mut self, reported: &Event, judged: &Event, call: &CallRecord, outcome: Outcome) -> Decision {
+        let Outcome { mut decision, writes, brings, masks, .. } = outcome;
+        let masker = Masker(&masks);
+        let mut entry = self.entry(reported, call, &decision, &masker);
+        let (step, tool, _) = call;
+
+        let root = &mut self.family.root;
+        root.denials += u64::from(decision.verdict == Verdict::Deny);
+        // What only reports the past counts whatever the verdict.
+        let is_past = matches!(judged.kind, EventKind::ToolResult { .. } | EventKind::Usage { .. } | EventKind::Tools { .. });
+        if is_past || decision.verdict == Verdict::Allow {
+            root.ledger.record(brings, *step, if tool.is_empty() { judged.kind.name() } else { tool });
+            root.ledger.turns += u64::from(matches!(judged.kind, EventKind::Prompt { origin: Origin::Person, .. }));
+            entry.changes = masker.changes(writes.changes);
+            let earlier = std::mem::replace(&mut self.batch.updates, writes.updates);
+            self.batch.updates.extend(earlier);
+            if let EventKind::ToolCall(ran) = &judged.kind {
+                self.remember_own(CALLS, call_key(&self.family, &ran.id), Some(json!(call)));
+                self.run_own_tool(judged, ran, &mut decision);
+            }
+        }
+        self.batch.entry = Some(entry);
+        decision
+    }
+
+    /// Logs a decision that changes no policy's memory.
+    fn log_only(&mut self, event: &Event, call: &CallRecord, decision: Decision) -> Decision {
+        self.batch.entry = Some(self.entry(event, call, &decision, &Masker(&[])));
+        decision
+    }
+
+    fn entry(&self, event: &Event, (step, tool, server): &CallRecord, decision: &Decision, masker: &Masker) -> Entry {
+        let entry = Entry::new(event, self.now, decision, masker, self.set.settings.log_results);
+        Entry { step: *step, tool: (!tool.is_empty()).then(|| tool.clone()), server: server.clone(), ..entry }
+    }
+
+    fn recall_own<T: DeserializeOwned>(&self, owner: &str, key: &str) -> Result<Option<T>> {
+        let stored = self.tables.cell(Scope::Session, &self.batch.holders.root, owner, key)?;
+        stored.map(serde_json::from_value).transpose().map_err(|_| Error::Refused("the session's record is damaged".into()))
+    }
+
+    fn remember_own(&mut self, owner: &'static str, key: CompactString, value: Option<Value>) {
+        self.batch.updates.push(Update { scope: Scope::Session, owner: CompactString::const_new(owner), key, value });
+    }
+}
+
+/// A sub-agent may number its calls as its parent does.
+fn call_key(family: &Family, id: &str) -> CompactString {
+    let session = family.below.first().map_or("", |own| &own.id);
+    let mut key = CompactString::new(session);
+    key.push('\u{1f}');
+    key.push_str(id);
+    key
+}
