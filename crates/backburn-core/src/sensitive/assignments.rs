@@ -23,7 +23,7 @@ fn is_name_byte(byte: u8) -> bool {
 }
 
 fn is_path_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.')
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$')
 }
 
 /// Looks at the `=` or `:` at `sign`, and says where to search on.
@@ -53,7 +53,7 @@ pub(super) fn at_sign(bytes: &[u8], sign: usize, add: &mut impl FnMut(Range<usiz
     let value_start = past_scheme(bytes, start);
     let is_tight = byte(bytes, sign) == b'=' && name_end == sign && start == sign + 1;
     let is_setting = value_start > start || (is_tight && names::is_variable(name));
-    if is_expression(bytes, value_start) {
+    if is_expression(bytes, value_start, is_tight) {
         return after_sign;
     }
     let is_cookie = name.last_chunk::<6>().is_some_and(|word| word.eq_ignore_ascii_case(b"cookie"));
@@ -118,10 +118,11 @@ fn bare_end(bytes: &[u8], start: usize, is_cookie: bool) -> usize {
     let mut end = start;
     loop {
         end = run_end(bytes, end, |byte| {
-            byte > b' ' && !matches!(byte, b'"' | b'\'' | b'`' | b'\\' | b'&' | b';' | b',')
+            byte > b' ' && !matches!(byte, b'"' | b'\'' | b'`' | b'\\' | b'&' | b';' | b',' | b')')
         });
         let goes_on = match (byte(bytes, end), byte(bytes, end + 1)) {
             (b';', b' ') => is_cookie && byte(bytes, run_end(bytes, end + 2, is_name_byte)) == b'=',
+            (b')', next) => next > b' ' && !b"],;".contains(&next),
             (b'&' | b';' | b',', next) => {
                 next > b' ' && next != b'&' && !b"=:\"".contains(&byte(bytes, run_end(bytes, end + 1, is_name_byte)))
             }
@@ -136,7 +137,7 @@ fn bare_end(bytes: &[u8], start: usize, is_cookie: bool) -> usize {
 }
 
 /// Whether a call, an index, a generic type or a collection starts at `start`.
-fn is_expression(bytes: &[u8], start: usize) -> bool {
+fn is_expression(bytes: &[u8], start: usize, is_tight: bool) -> bool {
     let end = run_end(bytes, start, is_path_byte);
     let path = bytes.get(start..end).unwrap_or_default();
     let next = (byte(bytes, end), byte(bytes, end + 1));
@@ -145,7 +146,8 @@ fn is_expression(bytes: &[u8], start: usize) -> bool {
     }
     let opens = matches!(next, (b'(' | b'[' | b'<', _) | (b':', b':') | (b'!', b'(') | (b'?', b'.') | (b'-', b'>'));
     let is_wordy = !path.iter().any(u8::is_ascii_digit) || path.iter().any(|byte| b"._".contains(byte));
-    (opens && (is_wordy || next.1 == b')')) || (path.len() <= 2 && matches!(next.0, b'"' | b'\''))
+    (opens && (is_wordy || next.1 == b')' || (!is_tight && before(bytes, start - 1) == b'=')))
+        || (path.len() <= 2 && matches!(next.0, b'"' | b'\''))
 }
 
 /// Whether a value without quotes reads as a variable, a type or the start of a sentence.
@@ -155,6 +157,10 @@ fn is_code(bytes: &[u8], range: Range<usize>, is_tight: bool) -> bool {
     let word = word.strip_suffix(b"?").unwrap_or(word);
     if !word.iter().all(|byte| is_path_byte(*byte)) {
         return false;
+    }
+    const TYPE_ENDINGS: [&str; 9] = ["Str", "String", "Bytes", "Type", "Types", "Field", "Key", "Token", "$1"];
+    if TYPE_ENDINGS.iter().any(|ending| word.ends_with(ending.as_bytes())) {
+        return true;
     }
     let after = byte(bytes, range.end);
     let in_list = b",;)".contains(&after) && !(is_tight && after == b';');
@@ -169,12 +175,10 @@ fn is_code(bytes: &[u8], range: Range<usize>, is_tight: bool) -> bool {
         return word.len() < 4 || (is_path && (word.contains(&b'.') || (in_list && is_joined)));
     }
     let goes_on = is_blank(after) && !is_tight && byte(bytes, run_end(bytes, range.end, is_blank)) > b'#';
-    let is_type = ["Str", "String", "Type", "Field", "Key", "Token"].iter().any(|end| word.ends_with(end.as_bytes()));
     let is_camel = byte(word, 0).is_ascii_lowercase() && word.iter().any(u8::is_ascii_uppercase) && word.len() < 24;
     in_list
         || goes_on
         || is_joined
-        || is_type
         || is_camel
         || word.len() < 6
         || (before(bytes, range.start - 1) == b'=' && names::secrecy(word).is_some())
@@ -220,5 +224,6 @@ pub(super) fn looks_generated(value: &[u8]) -> bool {
         || (value.len() >= 16 && capitals * 4 > value.len() && small * 4 > value.len());
     let has_words = value.windows(2).any(|pair| matches!(pair, [first, b' ' | b'\n'] if *first != b';'));
     let is_place = ["http://", "https://", "./", "../", "~/"].iter().any(|start| value.starts_with(start.as_bytes()));
-    is_mixed && !has_words && !is_place && !is_placeholder(value)
+    let is_colour = value.len() == 7 && value.starts_with(b"#");
+    is_mixed && !is_colour && !has_words && !is_place && !is_placeholder(value)
 }
