@@ -113,7 +113,8 @@ impl Decision {
     /// The reasons behind the verdict and their remedies, as text for an agent or a person.
     pub fn explain(&self) -> String {
         let deciding = || self.reasons.iter().filter(|reason| reason.verdict == self.verdict);
-        let mut lines: Vec<String> = deciding().map(|reason| format!("[{}] {}", reason.policy, reason.message)).collect();
+        let mut lines: Vec<String> =
+            deciding().map(|reason| format!("[{}] {}", reason.policy, reason.message)).collect();
         for reason in deciding() {
             if !reason.remedy.is_empty() && !lines.contains(&reason.remedy) {
                 lines.push(reason.remedy.clone());

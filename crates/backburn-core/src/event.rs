@@ -277,7 +277,11 @@ impl Fields {
             "response" => EventKind::Response { text: self.required("text")? },
             "usage" => EventKind::Usage { model: self.optional("model")?, cost_usd: self.optional("cost_usd")? },
             other => {
-                return Err(BadEvent(format!("unknown event type {}; {}", text::quote(other), text::hint(other, TYPES))));
+                return Err(BadEvent(format!(
+                    "unknown event type {}; {}",
+                    text::quote(other),
+                    text::hint(other, TYPES)
+                )));
             }
         })
     }

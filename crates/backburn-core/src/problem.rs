@@ -49,7 +49,9 @@ impl Problem {
     pub fn pointing_at(self, name: &str, settings: &Value) -> Self {
         fn find(problem: &Problem, name: &str, value: &Value) -> Option<Problem> {
             match value {
-                Value::String(text) => text.find(name).map(|at| problem.clone().part(Part::Within(at..at + name.len()))),
+                Value::String(text) => {
+                    text.find(name).map(|at| problem.clone().part(Part::Within(at..at + name.len())))
+                }
                 Value::Array(items) => {
                     let mut items = items.iter().enumerate();
                     items.find_map(|(index, item)| Some(find(problem, name, item)?.under(&[&index.to_string()])))
@@ -91,7 +93,8 @@ pub fn settings<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
 fn reword(message: &str) -> Problem {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let wrong = quoted.next().unwrap_or_default();
-    let unknown = |what: &str| Problem::new(format!("unknown {what} `{wrong}`")).help(text::hint(wrong, quoted.clone()));
+    let unknown =
+        |what: &str| Problem::new(format!("unknown {what} `{wrong}`")).help(text::hint(wrong, quoted.clone()));
     if message.starts_with("unknown field") {
         unknown("key").part(Part::Key)
     } else if message.starts_with("unknown variant") {
@@ -114,7 +117,9 @@ fn reword(message: &str) -> Problem {
         let quoted_text = found.strip_prefix("string \"").and_then(|text| text.strip_suffix('"'));
         match quoted_text {
             Some(text) if expected == "a list" => problem.help(format!("write [{text}]")),
-            Some(text) if text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok() => problem.help("remove the quotes"),
+            Some(text) if text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok() => {
+                problem.help("remove the quotes")
+            }
             _ => problem,
         }
     } else {

@@ -80,7 +80,9 @@ pub(crate) fn new_id() -> Result<CompactString> {
 
 impl Held {
     pub fn seal(&self, keys: &Keys) -> Result<Vec<u8>> {
-        keys.seal(&serde_json::to_vec(self).map_err(|error| Error::Refused(format!("the call can't be held: {error}")))?)
+        keys.seal(
+            &serde_json::to_vec(self).map_err(|error| Error::Refused(format!("the call can't be held: {error}")))?,
+        )
     }
 }
 
@@ -104,7 +106,16 @@ impl Approval {
     pub fn show(&self, keys: &Keys, now: Timestamp) -> Result<HeldCall> {
         let Held { event, modified_arguments, reasons, .. } = self.held(keys)?;
         let (id, status) = (self.id.clone(), self.status_at(now));
-        Ok(HeldCall { id, status, created: self.created, expires: self.expires, step: self.step, event, modified_arguments, reasons })
+        Ok(HeldCall {
+            id,
+            status,
+            created: self.created,
+            expires: self.expires,
+            step: self.step,
+            event,
+            modified_arguments,
+            reasons,
+        })
     }
 
     /// Why it can no longer be answered.

@@ -75,7 +75,8 @@ impl Builder {
         read_only.extend(user.path().map(Path::to_path_buf).into_iter().chain(std::env::current_exe().ok()));
         let protection = SelfProtection { sealed: all_places(sealed), read_only: all_places(read_only) };
 
-        let policies = Policies::load(Sources { managed, user, trusted_projects: home.trusted_projects(), protection })?;
+        let policies =
+            Policies::load(Sources { managed, user, trusted_projects: home.trusted_projects(), protection })?;
         Guard::new(policies, &location, directory)
     }
 }

@@ -103,7 +103,13 @@ impl Guard {
         self.store.transact(&mut |tables| {
             let root = family(tables, id)?.root.id;
             let sessions = vec![Session { id: root.clone(), last_event: Timestamp::now(), ..Session::default() }];
-            Ok(Some(Batch { clock: Timestamp::now(), expired: vec![root], sessions, durable: true, ..Batch::default() }))
+            Ok(Some(Batch {
+                clock: Timestamp::now(),
+                expired: vec![root],
+                sessions,
+                durable: true,
+                ..Batch::default()
+            }))
         })
     }
 
@@ -128,7 +134,8 @@ impl Guard {
             return Ok(());
         }
         let every = SWEEP_EVERY_MILLIS.min(settings.keep_sessions.millis());
-        let last = self.read(|tables| tables.cell(Scope::Everyone, "", "sweep", "last"))?.and_then(|last| last.as_i64());
+        let last =
+            self.read(|tables| tables.cell(Scope::Everyone, "", "sweep", "last"))?.and_then(|last| last.as_i64());
         match last.filter(|last| (0..every).contains(&now.saturating_sub(*last))) {
             Some(last) => self.next_sweep.store(last + every, Ordering::Relaxed),
             None => _ = self.expire_sessions(clock)?,
@@ -145,7 +152,14 @@ impl Guard {
     fn change_approval(&self, id: &str, change: impl Fn(&mut Turn, Approval, &Held) -> Result<()>) -> Result<()> {
         let (clock, answers) = (Timestamp::now(), Answers::default());
         let (base, _) = self.policies.current(&self.directory, clock)?;
-        let setting = Setting { policies: &self.policies, base: &base, projects: &[], keys: &self.keys, answers: &answers, clock };
+        let setting = Setting {
+            policies: &self.policies,
+            base: &base,
+            projects: &[],
+            keys: &self.keys,
+            answers: &answers,
+            clock,
+        };
         self.store.transact(&mut |tables| {
             let approval = find_approval(tables, id)?;
             let held = approval.held(&self.keys)?;
@@ -171,7 +185,14 @@ impl Guard {
 
         let mut answers = Answers::default();
         for _ in 0..MAX_RESOLVE_ROUNDS {
-            let setting = Setting { policies: &self.policies, base: &base, projects: &projects, keys: &self.keys, answers: &answers, clock };
+            let setting = Setting {
+                policies: &self.policies,
+                base: &base,
+                projects: &projects,
+                keys: &self.keys,
+                answers: &answers,
+                clock,
+            };
             let (mut decided, mut open) = (None, None);
             self.store.transact(&mut |tables| match Turn::begin(&setting, tables, event)?.decide(event) {
                 Ok((decision, batch)) => {
@@ -235,7 +256,9 @@ impl From<Error> for GateError {
 
 fn find_approval(tables: &dyn Tables, id: &str) -> Result<Approval> {
     let found = tables.approval(&id.trim().to_ascii_lowercase())?;
-    found.ok_or_else(|| Error::Refused(format!("there is no approval {}; `backburn approvals` lists them", text::quote(id))))
+    found.ok_or_else(|| {
+        Error::Refused(format!("there is no approval {}; `backburn approvals` lists them", text::quote(id)))
+    })
 }
 
 fn family(tables: &dyn Tables, id: &str) -> Result<Family> {

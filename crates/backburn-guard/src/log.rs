@@ -120,14 +120,24 @@ fn shorten_strings(value: &mut Value) {
 
 impl Entry {
     /// The entry for an event, with its call's name and changes still to be filled in.
-    pub(crate) fn new(event: &Event, time: Timestamp, decision: &Decision, masker: &Masker, keep_results: bool) -> Self {
+    pub(crate) fn new(
+        event: &Event,
+        time: Timestamp,
+        decision: &Decision,
+        masker: &Masker,
+        keep_results: bool,
+    ) -> Self {
         let (id, detail) = match &event.kind {
             EventKind::ToolCall(call) => (Some(&call.id), masker.raw(&call.arguments)),
             EventKind::ToolResult { id, result, is_error } if keep_results => {
                 (Some(id), masker.raw(&json!({"is_error": is_error, "result": result})))
             }
-            EventKind::ToolResult { id, is_error, .. } => (Some(id), is_error.then(|| masker.raw(&json!({"is_error": true}))).flatten()),
-            EventKind::Approval { id, granted, trust } => (Some(id), masker.raw(&json!({"granted": granted, "trust": trust}))),
+            EventKind::ToolResult { id, is_error, .. } => {
+                (Some(id), is_error.then(|| masker.raw(&json!({"is_error": true}))).flatten())
+            }
+            EventKind::Approval { id, granted, trust } => {
+                (Some(id), masker.raw(&json!({"granted": granted, "trust": trust})))
+            }
             EventKind::Tools { server, tools } => {
                 let names: Vec<_> = tools.iter().map(|tool| &tool["name"]).collect();
                 (None, masker.raw(&json!({"server": server, "tools": names})))

@@ -64,7 +64,10 @@ pub(crate) struct Policies {
 
 impl Policies {
     pub fn load(sources: Sources) -> Result<Self> {
-        let policies = Self { sources, cache: Mutex::new(Cache { checked: Timestamp::now().as_millisecond(), ..Cache::default() }) };
+        let policies = Self {
+            sources,
+            cache: Mutex::new(Cache { checked: Timestamp::now().as_millisecond(), ..Cache::default() }),
+        };
         policies.base(&mut policies.cache())?;
         Ok(policies)
     }
@@ -113,8 +116,9 @@ impl Policies {
             }
         }
         for added in added {
-            set.add_to_session(&added.session, &added.policy)
-                .map_err(|problem| Error::Refused(format!("the added policy `{}` no longer loads: {problem}", added.policy.name)))?;
+            set.add_to_session(&added.session, &added.policy).map_err(|problem| {
+                Error::Refused(format!("the added policy `{}` no longer loads: {problem}", added.policy.name))
+            })?;
         }
         if cache.extended.len() >= MAX_CACHED_SETS {
             cache.extended.clear();
@@ -181,7 +185,8 @@ fn trust_line(path: &Path, text: &str) -> String {
 pub fn trust_project(home: &Home, directory: &Path) -> Result<PathBuf> {
     let directory = directory.canonicalize().map_err(Error::file(directory))?;
     let file = directory.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|file| file.exists());
-    let file = file.ok_or_else(|| Error::Refused(format!("there is no {PROJECT_FILE} in or above {}", directory.display())))?;
+    let file =
+        file.ok_or_else(|| Error::Refused(format!("there is no {PROJECT_FILE} in or above {}", directory.display())))?;
     let text = read_policy_file(&file)?;
     PolicyFile::parse(&file.to_string_lossy(), &text)?;
 

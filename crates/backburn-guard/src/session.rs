@@ -88,7 +88,9 @@ impl Family {
         let mut family = Self { root: own, below: Vec::new() };
         while let Some(parent) = &family.root.parent {
             if family.below.len() >= MAX_DEPTH || family.below.iter().any(|session| session.id == parent) {
-                return Err(Error::Refused(format!("the session's parents form a loop, or a line longer than {MAX_DEPTH}")));
+                return Err(Error::Refused(format!(
+                    "the session's parents form a loop, or a line longer than {MAX_DEPTH}"
+                )));
             }
             let parent = tables.session(parent)?.unwrap_or_else(|| Session::lost(parent));
             family.below.push(std::mem::replace(&mut family.root, parent));

@@ -1,1 +1,32 @@
-fn main(){}
+//! The `backburn` command.
+
+mod commands;
+mod demo;
+mod held_call;
+mod options;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// A policy runtime for AI agents: it watches tool calls, remembers, and allows, denies, asks or modifies.
+#[derive(Parser)]
+#[command(name = "backburn", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    Cli::parse().command.run().unwrap_or_else(|error| {
+        let reader_left =
+            error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe);
+        if let Some(backburn_guard::Error::Policy(error)) = error.downcast_ref() {
+            anstream::eprintln!("{}", error.render());
+        } else if !reader_left {
+            anstream::eprintln!("backburn: {error:#}");
+        }
+        ExitCode::FAILURE
+    })
+}

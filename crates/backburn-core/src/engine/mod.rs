@@ -98,7 +98,8 @@ impl PolicySet {
             decision.refuse_asks("Nobody attends this session to approve it. Go on without it, and report that.");
         }
         if let EventKind::Tools { tools, .. } = kind {
-            decision.notices = self.near_misses(&tools.iter().filter_map(|tool| tool["name"].as_str()).collect::<Vec<_>>());
+            decision.notices =
+                self.near_misses(&tools.iter().filter_map(|tool| tool["name"].as_str()).collect::<Vec<_>>());
         }
         Ok(Outcome { decision, writes, brings, asked, pending_arguments, masks: masks.collect() })
     }
@@ -139,7 +140,9 @@ impl PolicySet {
             for (policy, _) in &again.modifiers {
                 if modifiers.iter().position(|(first, _)| first == policy).is_none_or(is_applied) {
                     let name = &self.policies[*policy].name;
-                    round.deny(format!("the policies disagree about this call: `{name}` would change it again once modified"));
+                    round.deny(format!(
+                        "the policies disagree about this call: `{name}` would change it again once modified"
+                    ));
                 }
             }
             round.absorb(again);

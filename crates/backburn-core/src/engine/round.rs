@@ -60,7 +60,10 @@ impl Round {
 
         if !opinion.edits.is_empty() && enforced {
             let obstacle = if !policy.may_modify {
-                Some(("its project file is not trusted", "The person can review the file and run `backburn trust project`."))
+                Some((
+                    "its project file is not trusted",
+                    "The person can review the file and run `backburn trust project`.",
+                ))
             } else if !occasion.event.can.modify {
                 Some(("this client can't apply changes", "Make that change yourself, and try again."))
             } else {

@@ -38,7 +38,8 @@ pub struct View {
 impl View {
     /// What a call does. Without arguments, what any call of the tool does.
     pub fn describe(&self, call: CallName, arguments: Option<&Value>) -> Action {
-        let facts = self.tools.iter().find(|(pattern, _)| pattern.matches(call.server, call.tool)).map(|(_, facts)| facts);
+        let facts =
+            self.tools.iter().find(|(pattern, _)| pattern.matches(call.server, call.tool)).map(|(_, facts)| facts);
         let effects = facts.map_or_else(|| infer::effects(call.tool), |facts| Effects::of(&facts.does.0));
         let brings = facts.and_then(|facts| facts.returns.as_ref()).map_or(Brings::ANYTHING, |labels| Brings {
             private: labels.0.contains(&Label::Private),
@@ -47,7 +48,8 @@ impl View {
         let mut targets = Vec::new();
         json::for_each_string(arguments.unwrap_or(&Value::Null), &mut |key, value| {
             let declared = facts.and_then(|facts| facts.targets.0.iter().find(|(name, _)| name == key));
-            let kind = declared.map(|(_, kind)| *kind).or_else(|| infer::is_path(key, value).then_some(TargetKind::Path));
+            let kind =
+                declared.map(|(_, kind)| *kind).or_else(|| infer::is_path(key, value).then_some(TargetKind::Path));
             if let Some(kind) = kind {
                 targets.push(Target { kind, value: value.into(), effects, argument: key.into(), resolved: Vec::new() });
             }

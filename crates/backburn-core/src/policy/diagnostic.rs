@@ -50,7 +50,8 @@ impl LoadError {
             let underline = AnnotationKind::Primary.span(diagnostic.range.clone());
             let snippet = Snippet::source(&self.source).path(&diagnostic.file).fold(true).annotation(underline);
             let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
-            Renderer::styled().render(&[Level::ERROR.primary_title(&diagnostic.message).element(snippet).elements(help)])
+            Renderer::styled()
+                .render(&[Level::ERROR.primary_title(&diagnostic.message).element(snippet).elements(help)])
         };
         self.diagnostics.iter().map(render).collect::<Vec<_>>().join("\n\n")
     }

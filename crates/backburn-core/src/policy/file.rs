@@ -139,7 +139,8 @@ impl PolicyFile {
                     continue;
                 }
                 let mut problem = Problem::new(format!("no tool matches `{pattern}`"));
-                problem.help = text::closest(pattern.tool(), offered.iter().copied()).map(|tool| format!("did you mean `{tool}`?"));
+                problem.help = text::closest(pattern.tool(), offered.iter().copied())
+                    .map(|tool| format!("did you mean `{tool}`?"));
                 let with = spec.with.clone().unwrap_or_default().into();
                 problems.push(problem.pointing_at(pattern.as_str(), &with).under(&["policies", name, "with"]));
             }

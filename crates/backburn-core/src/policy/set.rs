@@ -71,7 +71,8 @@ impl PolicySet {
             set.push_file(Level::Managed, "managed", managed, true);
             set.widen_view(user);
             if user.defaults == Some(false) && managed.defaults != Some(false) {
-                set.notices.push("`defaults: false` has no effect: the default policies belong to the managed file".into());
+                set.notices
+                    .push("`defaults: false` has no effect: the default policies belong to the managed file".into());
             }
         }
         set.push_file(Level::User, "user", user, true);
@@ -84,7 +85,8 @@ impl PolicySet {
         if trusted {
             self.widen_view(file);
         } else if !file.trust.is_empty() || !file.tools.is_empty() {
-            self.notices.push(format!("{shown}: `trust` and `tools` are ignored until you run `backburn trust project`"));
+            self.notices
+                .push(format!("{shown}: `trust` and `tools` are ignored until you run `backburn trust project`"));
         }
         if file.defaults == Some(false) || file.settings != Chosen::default() {
             self.notices.push(format!("{shown}: `defaults` and `settings` have no effect in a project's file"));
@@ -123,7 +125,9 @@ impl PolicySet {
                     && let Some(meant) = text::closest(pattern.tool(), offered.iter().copied())
                 {
                     let (name, pattern, meant) = (&policy.name, text::visible(pattern.as_str()), text::name(meant));
-                    notices.push(format!("policy `{name}` names `{pattern}`, which matches no tool; did you mean `{meant}`?"));
+                    notices.push(format!(
+                        "policy `{name}` names `{pattern}`, which matches no tool; did you mean `{meant}`?"
+                    ));
                 }
             }
         }

@@ -20,10 +20,12 @@ pub fn parse(text: &str) -> Result<Value, Located> {
         non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::Reject,
     };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        let range = error.location().and_then(|location| {
-            let start = usize::try_from(location.span().byte_offset()?).ok()?;
-            Some(start..start + usize::try_from(location.span().byte_len()?).ok()?)
-        });
+        // Syntax errors have a place in characters only.
+        let byte = |chars: u64| text.char_indices().nth(chars as usize).map_or(text.len(), |(at, _)| at);
+        let range = error
+            .location()
+            .map(|place| place.span())
+            .map(|span| byte(span.offset())..byte(span.offset() + span.len()));
         let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
         let range = range.unwrap_or_default();
@@ -39,7 +41,9 @@ fn first_tag(text: &str) -> Option<Range<usize>> {
         return None;
     }
     let mut events = Parser::new_from_str(text).map_while(Result::ok);
-    events.find_map(|(event, span)| event.tag().map(|_| span.tag_span().and_then(|tag| tag.byte_range()).unwrap_or_default()))
+    events.find_map(|(event, span)| {
+        event.tag().map(|_| span.tag_span().and_then(|tag| tag.byte_range()).unwrap_or_default())
+    })
 }
 
 /// The bytes that a problem is about, or failing that the nearest key above them.
@@ -65,7 +69,11 @@ pub fn locate(text: &str, problem: &Problem) -> Range<usize> {
 type Node<'a> = (Event<'a>, Range<usize>);
 
 /// Reads on to the entry `name` of the collection that `parent` opened: its key's place, and its first event.
-fn child<'a>(parent: &Event, name: &str, nodes: &mut impl Iterator<Item = Node<'a>>) -> Option<(Option<Range<usize>>, Node<'a>)> {
+fn child<'a>(
+    parent: &Event,
+    name: &str,
+    nodes: &mut impl Iterator<Item = Node<'a>>,
+) -> Option<(Option<Range<usize>>, Node<'a>)> {
     let is_mapping = matches!(parent, Event::MappingStart { .. });
     if !is_mapping && !matches!(parent, Event::SequenceStart { .. }) {
         return None;

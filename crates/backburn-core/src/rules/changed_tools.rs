@@ -28,7 +28,8 @@ impl Rule for ChangedTools {
             }
             EventKind::ToolCall(call) => {
                 let server = call.server.as_deref();
-                let offered: Option<CompactString> = memory.read(Scope::Session, &key("offered", server, &call.tool))?;
+                let offered: Option<CompactString> =
+                    memory.read(Scope::Session, &key("offered", server, &call.tool))?;
                 let Some(offered) = offered else { return Ok(Opinion::default()) };
                 // Without a server's name, the same tool name in another session may be another tool.
                 let scope = if server.is_some() { Scope::Actor } else { Scope::Session };
@@ -40,7 +41,8 @@ impl Rule for ChangedTools {
                     used.truncate(DEFINITIONS_KEPT);
                     memory.set(scope, key, json!(used));
                     if !first_use {
-                        let message = format!("the definition of {} has changed since it was first used", text::name(&call.tool));
+                        let message =
+                            format!("the definition of {} has changed since it was first used", text::name(&call.tool));
                         let remedy = "A person must check that the server was meant to change, and approve this call.";
                         return Ok(Finding::new(Verdict::Ask, message, remedy).into());
                     }

@@ -123,7 +123,8 @@ impl From<Objection> for Verdict {
 
 type Build = fn(&Value) -> Result<Arc<dyn Rule>, Problem>;
 
-const RULES: &[(&str, Build)] = &[("risk_score", risk_score::build), ("rule", cel_rule::build), ("redact", redact::build)];
+const RULES: &[(&str, Build)] =
+    &[("risk_score", risk_score::build), ("rule", cel_rule::build), ("redact", redact::build)];
 
 /// Builds the rule that a policy's `use` and `with` describe.
 pub fn build(name: &str, with: &Value) -> Result<Arc<dyn Rule>, Problem> {

@@ -75,7 +75,9 @@ type Stored = (f64, i64, Vec<(u64, compact_str::CompactString)>);
 pub fn build(with: &Value) -> Result<Arc<dyn Rule>, Problem> {
     let rule: RiskScore = problem::settings(with)?;
     if rule.guard.0.is_empty() {
-        return Err(Problem::new("no tool is guarded").help("name the tools to hold, or write \"*\"").under(&["guard"]));
+        return Err(Problem::new("no tool is guarded")
+            .help("name the tools to hold, or write \"*\"")
+            .under(&["guard"]));
     }
     Ok(Arc::new(rule))
 }
@@ -93,14 +95,16 @@ impl Rule for RiskScore {
 
         let now = case.now.as_millisecond();
         let (earned, since, mut causes): Stored = memory.read(Scope::Session, SCORE)?.unwrap_or((0.0, now, Vec::new()));
-        let halvings = self.half_life.map_or(0.0, |half| now.saturating_sub(since).max(0) as f64 / half.millis() as f64);
+        let halvings =
+            self.half_life.map_or(0.0, |half| now.saturating_sub(since).max(0) as f64 / half.millis() as f64);
         let earned = earned * (-halvings).exp2();
         let start = self.start_of(case.actor);
         let score = start + earned;
         // Ten steps of 0.1 reach 1.
         let reached = score + 1e-9 >= self.threshold.0 || case.ledger.lost;
         let tool = case.call.map_or("a result", |call| call.tool);
-        let opinion = if guarded && reached { self.hold(tool, score, start, &causes).into() } else { Opinion::default() };
+        let opinion =
+            if guarded && reached { self.hold(tool, score, start, &causes).into() } else { Opinion::default() };
 
         if points > 0.0 {
             if causes.last().is_none_or(|(step, _)| *step != case.step) {
@@ -147,7 +151,10 @@ impl RiskScore {
             for colon in memchr::memchr_iter(b':', value.as_bytes()) {
                 let before = value[..colon].trim_end_matches(['"', '\'', '*', ' ']).as_bytes();
                 let ends_with = |key: &String| {
-                    before.len().checked_sub(key.len()).is_some_and(|at| before[at..].eq_ignore_ascii_case(key.as_bytes()))
+                    before
+                        .len()
+                        .checked_sub(key.len())
+                        .is_some_and(|at| before[at..].eq_ignore_ascii_case(key.as_bytes()))
                 };
                 if self.label_keys.iter().any(ends_with) {
                     best = best.max(self.label_opening(&value[colon + 1..]));
@@ -169,14 +176,18 @@ impl RiskScore {
 
     fn hold(&self, tool: &str, score: f64, start: f64, causes: &[(u64, compact_str::CompactString)]) -> Finding {
         let (tool, threshold) = (text::name(tool), text::number(self.threshold.0));
-        let mut message = self.reason.as_ref().map_or_else(String::new, |reason| format!("{}. ", reason.trim_end_matches('.')));
+        let mut message =
+            self.reason.as_ref().map_or_else(String::new, |reason| format!("{}. ", reason.trim_end_matches('.')));
         if score + 1e-9 < self.threshold.0 {
             message += &format!(
                 "{tool} is held because this session continues a history that is unknown or has expired, \
                  which counts as having reached the threshold of {threshold}"
             );
         } else {
-            message += &format!("{tool} is held from a risk score of {threshold}, and this session is at {}", text::number(score));
+            message += &format!(
+                "{tool} is held from a risk score of {threshold}, and this session is at {}",
+                text::number(score)
+            );
         }
         if start > 0.0 {
             message += &format!("; its actor starts at {}", text::number(start));
@@ -188,8 +199,13 @@ impl RiskScore {
         let action = self.action.unwrap_or(Objection::Ask);
         let remedy = match action {
             Objection::Ask => "A person must approve this call.",
-            Objection::Deny => "Don't retry or work around this. Tell the person, who can do it themselves or in a new session.",
+            Objection::Deny => {
+                "Don't retry or work around this. Tell the person, who can do it themselves or in a new session."
+            }
         };
-        Finding { steps: causes.iter().map(|(step, _)| *step).collect(), ..Finding::new(action.into(), message, remedy) }
+        Finding {
+            steps: causes.iter().map(|(step, _)| *step).collect(),
+            ..Finding::new(action.into(), message, remedy)
+        }
     }
 }

@@ -76,7 +76,8 @@ impl SelfProtection {
         json::for_each_string(&call.arguments, &mut |_, value| {
             if found.is_none() && value.contains('/') {
                 let names = |own: &str| {
-                    let continues = |at: usize| value[at + own.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '-');
+                    let continues =
+                        |at: usize| value[at + own.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '-');
                     value.match_indices(own).any(|(at, _)| !continues(at))
                 };
                 found = self.off_limits(CHANGES).find(|own| own.to_str().is_some_and(names));
@@ -88,8 +89,13 @@ impl SelfProtection {
 
 fn refusal(call: &Call, path: &str) -> Finding {
     let (tool, path) = (text::name(&call.tool), text::quote(path));
-    let message = format!("{tool} would touch {path}, where backburn's own policies, state, program or registration are");
-    Finding::new(Verdict::Deny, message, "Leave it alone. Use list_policies and add_policy, or ask the person to make the change.")
+    let message =
+        format!("{tool} would touch {path}, where backburn's own policies, state, program or registration are");
+    Finding::new(
+        Verdict::Deny,
+        message,
+        "Leave it alone. Use list_policies and add_policy, or ask the person to make the change.",
+    )
 }
 
 fn is_configuration(path: &Path) -> bool {
@@ -97,7 +103,10 @@ fn is_configuration(path: &Path) -> bool {
 }
 
 /// Letter case is ignored, as macOS and Windows ignore it.
-fn opens_with<'a>(mut path: impl Iterator<Item = Component<'a>>, mut start: impl Iterator<Item = Component<'a>>) -> bool {
+fn opens_with<'a>(
+    mut path: impl Iterator<Item = Component<'a>>,
+    mut start: impl Iterator<Item = Component<'a>>,
+) -> bool {
     start.all(|wanted| path.next().is_some_and(|part| part.as_os_str().eq_ignore_ascii_case(wanted)))
 }
 

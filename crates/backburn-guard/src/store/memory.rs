@@ -104,7 +104,10 @@ impl Tables for Content {
     }
 
     fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>> {
-        let idle = self.sessions.values().filter(|(session, touched)| session.parent.is_none() && touched.is_some_and(|at| at < since));
+        let idle = self
+            .sessions
+            .values()
+            .filter(|(session, touched)| session.parent.is_none() && touched.is_some_and(|at| at < since));
         Ok(idle.take(limit).map(|(session, _)| session.id.clone()).collect())
     }
 
@@ -113,7 +116,8 @@ impl Tables for Content {
     }
 
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>> {
-        let mut found: Vec<_> = self.approvals.values().filter(|approval| approval.expires > expiring_after).cloned().collect();
+        let mut found: Vec<_> =
+            self.approvals.values().filter(|approval| approval.expires > expiring_after).cloned().collect();
         found.sort_by_key(|approval| approval.expires);
         Ok(found)
     }

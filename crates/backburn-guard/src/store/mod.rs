@@ -31,7 +31,9 @@ impl std::str::FromStr for StoreLocation {
             None if text == "memory" || text == ":memory:" => Ok(Self::Memory),
             None => Ok(Self::Sqlite(text.into())),
             Some(("sqlite", path)) => Ok(Self::Sqlite(path.into())),
-            Some((scheme, _)) => Err(format!("there is no `{scheme}` store; give `memory` or the path of a SQLite file")),
+            Some((scheme, _)) => {
+                Err(format!("there is no `{scheme}` store; give `memory` or the path of a SQLite file"))
+            }
         }
     }
 }
@@ -103,6 +105,8 @@ pub(crate) fn open(location: &StoreLocation) -> Result<(Box<dyn Store>, [u8; 32]
 pub(crate) fn files(location: &StoreLocation) -> Vec<PathBuf> {
     match location {
         StoreLocation::Memory => Vec::new(),
-        StoreLocation::Sqlite(path) => ["", "-wal", "-shm", "-journal", "-key"].map(|end| sqlite::beside(path, end)).into(),
+        StoreLocation::Sqlite(path) => {
+            ["", "-wal", "-shm", "-journal", "-key"].map(|end| sqlite::beside(path, end)).into()
+        }
     }
 }

@@ -44,7 +44,8 @@ impl Turn<'_> {
                 self.deny(event, event, call, refused)
             }
             earlier => {
-                let pending = earlier.and_then(|(status, approval)| (status == ApprovalStatus::Pending).then_some(approval));
+                let pending =
+                    earlier.and_then(|(status, approval)| (status == ApprovalStatus::Pending).then_some(approval));
                 let outcome = self.judge(event, call, &[])?;
                 self.settle(event, event, call, outcome, pending)
             }
@@ -52,13 +53,23 @@ impl Turn<'_> {
     }
 
     /// An `approval` event, whose decision is the asked call's final one.
-    pub(super) fn answer_event(&mut self, event: &Event, id: &str, granted: bool, trust: Option<Trust>) -> Step<Decision> {
+    pub(super) fn answer_event(
+        &mut self,
+        event: &Event,
+        id: &str,
+        granted: bool,
+        trust: Option<Trust>,
+    ) -> Step<Decision> {
         let by_call = self.indexed(BY_CALL, &call_key(&self.family, id))?;
         let answers_call = by_call.is_some();
         let found = by_call.map_or_else(|| self.tables.approval(id), |approval| Ok(Some(approval)))?;
         let Some(mut approval) = found.filter(|approval| approval.session == event.session) else {
             let message = format!("no call {} of this session is waiting for approval", text::quote(id));
-            return Ok(self.log_only(event, &self.no_call(), Decision::from_reasons(vec![Reason::denial(ENGINE, message, "Make the call first.")])));
+            return Ok(self.log_only(
+                event,
+                &self.no_call(),
+                Decision::from_reasons(vec![Reason::denial(ENGINE, message, "Make the call first.")]),
+            ));
         };
         let mut held = approval.held(self.setting.keys)?;
         let call = held_call(&approval, &held);
@@ -66,7 +77,11 @@ impl Turn<'_> {
             asked.id = id.into();
         }
         if !approval.is_open(self.now) {
-            let remedy = if approval.status == ApprovalStatus::Refused { REFUSED_REMEDY } else { "Make the call again, to ask afresh." };
+            let remedy = if approval.status == ApprovalStatus::Refused {
+                REFUSED_REMEDY
+            } else {
+                "Make the call again, to ask afresh."
+            };
             let closed = Reason::denial(ENGINE, approval.closed_message(self.now), remedy);
             return Ok(self.log_only(event, &call, Decision::from_reasons(vec![closed])));
         }
@@ -84,13 +99,24 @@ impl Turn<'_> {
     }
 
     /// An answer given outside the session. A granted call runs when it is next made.
-    pub fn answer_outside(&mut self, mut approval: Approval, held: &Held, granted: bool, trust: Option<Trust>) -> Result<()> {
+    pub fn answer_outside(
+        &mut self,
+        mut approval: Approval,
+        held: &Held,
+        granted: bool,
+        trust: Option<Trust>,
+    ) -> Result<()> {
         if !approval.is_open(self.now) {
             return Err(Error::Refused(approval.closed_message(self.now)));
         }
         self.record_answer(&mut approval, held, granted, trust)?;
-        let event = Event::new(approval.session.clone(), EventKind::Approval { id: approval.id.clone(), granted, trust });
-        let reasons = if granted { Vec::new() } else { vec![Reason::denial(ENGINE, "a person declined this call", REFUSED_REMEDY)] };
+        let event =
+            Event::new(approval.session.clone(), EventKind::Approval { id: approval.id.clone(), granted, trust });
+        let reasons = if granted {
+            Vec::new()
+        } else {
+            vec![Reason::denial(ENGINE, "a person declined this call", REFUSED_REMEDY)]
+        };
         self.log_only(&event, &held_call(&approval, held), Decision::from_reasons(reasons));
         self.keep(approval);
         Ok(())
@@ -107,7 +133,13 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn record_answer(&mut self, approval: &mut Approval, held: &Held, granted: bool, trust: Option<Trust>) -> Result<()> {
+    fn record_answer(
+        &mut self,
+        approval: &mut Approval,
+        held: &Held,
+        granted: bool,
+        trust: Option<Trust>,
+    ) -> Result<()> {
         if granted {
             (approval.status, approval.trust) = (ApprovalStatus::Granted, trust);
         } else {
@@ -121,7 +153,13 @@ impl Turn<'_> {
     }
 
     /// Judges the call again. The approval lifts only the asks that the person saw, and is spent whatever comes of it.
-    fn use_approval(&mut self, reported: &Event, judged: &Event, call: &CallRecord, approval: Approval) -> Step<Decision> {
+    fn use_approval(
+        &mut self,
+        reported: &Event,
+        judged: &Event,
+        call: &CallRecord,
+        approval: Approval,
+    ) -> Step<Decision> {
         let outcome = self.judge(judged, call, &approval.held(self.setting.keys)?.asked)?;
         let decision = self.settle(reported, judged, call, outcome, None)?;
         self.keep(Approval { status: ApprovalStatus::Used, ..approval });
@@ -129,10 +167,19 @@ impl Turn<'_> {
     }
 
     /// Concludes an outcome, first opening an approval if it asks.
-    fn settle(&mut self, reported: &Event, judged: &Event, call: &CallRecord, mut outcome: Outcome, pending: Option<Approval>) -> Step<Decision> {
+    fn settle(
+        &mut self,
+        reported: &Event,
+        judged: &Event,
+        call: &CallRecord,
+        mut outcome: Outcome,
+        pending: Option<Approval>,
+    ) -> Step<Decision> {
         if outcome.decision.verdict == Verdict::Ask {
             if self.recall_own(REFUSALS, &self.refusals_key(call))?.unwrap_or(0) >= REFUSALS_BEFORE_SILENCE {
-                outcome.decision.refuse_asks("The person has refused this tool three times. Stop, and ask them what they want.");
+                outcome
+                    .decision
+                    .refuse_asks("The person has refused this tool three times. Stop, and ask them what they want.");
             } else {
                 outcome.decision.approval = Some(self.hold(judged, call, &mut outcome, pending)?);
             }
@@ -145,7 +192,13 @@ impl Turn<'_> {
     }
 
     /// A pending approval is shared, and never rewritten: the person may be reading it.
-    fn hold(&mut self, event: &Event, call: &CallRecord, outcome: &mut Outcome, pending: Option<Approval>) -> Result<Ticket> {
+    fn hold(
+        &mut self,
+        event: &Event,
+        call: &CallRecord,
+        outcome: &mut Outcome,
+        pending: Option<Approval>,
+    ) -> Result<Ticket> {
         let ticket = match pending {
             Some(approval) => Ticket { id: approval.id, expires: approval.expires },
             None => {

@@ -92,7 +92,14 @@ impl<'a> Turn<'a> {
             setting.policies.extended(&family.root.projects, &family.added())?
         };
         let holders = Holders { root: family.root.id.clone(), actor: family.actor().cloned().unwrap_or_default() };
-        Ok(Self { setting, tables, set, family, now, batch: Batch { holders, clock: setting.clock, ..Batch::default() } })
+        Ok(Self {
+            setting,
+            tables,
+            set,
+            family,
+            now,
+            batch: Batch { holders, clock: setting.clock, ..Batch::default() },
+        })
     }
 
     pub fn decide(mut self, event: &Event) -> Step<(Decision, Batch)> {
@@ -137,7 +144,8 @@ impl<'a> Turn<'a> {
             key: &self.setting.keys.digests,
             recall: self,
         };
-        let mut outcome = self.set.judge(&occasion).map_err(|questions| Stop::Questions(questions, event.cwd.clone()))?;
+        let mut outcome =
+            self.set.judge(&occasion).map_err(|questions| Stop::Questions(questions, event.cwd.clone()))?;
         self.check_addition(event, &mut outcome.decision);
         Ok(outcome)
     }
@@ -152,7 +160,8 @@ impl<'a> Turn<'a> {
         let root = &mut self.family.root;
         root.denials += u64::from(decision.verdict == Verdict::Deny);
         // What only reports the past counts whatever the verdict.
-        let is_past = matches!(judged.kind, EventKind::ToolResult { .. } | EventKind::Usage { .. } | EventKind::Tools { .. });
+        let is_past =
+            matches!(judged.kind, EventKind::ToolResult { .. } | EventKind::Usage { .. } | EventKind::Tools { .. });
         if is_past || decision.verdict == Verdict::Allow {
             root.ledger.record(brings, *step, if tool.is_empty() { judged.kind.name() } else { tool });
             root.ledger.turns += u64::from(matches!(judged.kind, EventKind::Prompt { origin: Origin::Person, .. }));
@@ -181,7 +190,10 @@ impl<'a> Turn<'a> {
 
     fn recall_own<T: DeserializeOwned>(&self, owner: &str, key: &str) -> Result<Option<T>> {
         let stored = self.tables.cell(Scope::Session, &self.batch.holders.root, owner, key)?;
-        stored.map(serde_json::from_value).transpose().map_err(|_| Error::Refused("the session's record is damaged".into()))
+        stored
+            .map(serde_json::from_value)
+            .transpose()
+            .map_err(|_| Error::Refused("the session's record is damaged".into()))
     }
 
     fn remember_own(&mut self, owner: &'static str, key: CompactString, value: Option<Value>) {

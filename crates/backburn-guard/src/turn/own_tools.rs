@@ -34,14 +34,16 @@ impl Turn<'_> {
     pub(super) fn run_own_tool(&mut self, event: &Event, call: &Call, decision: &mut Decision) {
         match AgentTool::of(call) {
             Some(AgentTool::ListPolicies) => decision.result = Some(self.set.listing()),
-            Some(AgentTool::AddPolicy) => match Addition::read(decision.arguments.as_ref().unwrap_or(&call.arguments)) {
-                Ok(policy) => {
-                    decision.result = Some(json!({"added": policy.name, "level": "session"}));
-                    self.family.root.added.push(Added { session: event.session.clone(), policy });
-                    self.batch.durable = true;
+            Some(AgentTool::AddPolicy) => {
+                match Addition::read(decision.arguments.as_ref().unwrap_or(&call.arguments)) {
+                    Ok(policy) => {
+                        decision.result = Some(json!({"added": policy.name, "level": "session"}));
+                        self.family.root.added.push(Added { session: event.session.clone(), policy });
+                        self.batch.durable = true;
+                    }
+                    Err(problem) => *decision = Decision::failure(problem),
                 }
-                Err(problem) => *decision = Decision::failure(problem),
-            },
+            }
             None => {}
         }
     }

@@ -23,7 +23,13 @@ pub fn builder_in(folder: &std::path::Path) -> Builder {
 /// The error that loading `policy` gives, one line a problem.
 pub fn load_error(policy: &str) -> String {
     let folder = TempDir::new().unwrap();
-    builder_in(folder.path()).policy_text(policy).store(StoreLocation::Memory).open().err().expect("it loaded").to_string()
+    builder_in(folder.path())
+        .policy_text(policy)
+        .store(StoreLocation::Memory)
+        .open()
+        .err()
+        .expect("it loaded")
+        .to_string()
 }
 
 impl Rig {

@@ -82,12 +82,7 @@ impl Database {
         run.map(drop).map_err(|cause| failed(&self.path, cause.into()))
     }
 
-    fn rows<T>(
-        &self,
-        query: &str,
-        values: impl Params,
-        read: impl Fn(&Row) -> Attempt<T>,
-    ) -> Result<Vec<T>> {
+    fn rows<T>(&self, query: &str, values: impl Params, read: impl Fn(&Row) -> Attempt<T>) -> Result<Vec<T>> {
         let run = || -> Attempt<_> { self.connection.prepare_cached(query)?.query_and_then(values, read)?.collect() };
         run().map_err(|cause| failed(&self.path, cause))
     }
@@ -101,7 +96,8 @@ impl Database {
     }
 
     fn put_session(&self, session: &Session, touched: Option<Timestamp>) -> Result<()> {
-        let values = (session.id.as_str(), session.parent.is_none(), touched.map(|at| at.as_millisecond()), self.json(session)?);
+        let values =
+            (session.id.as_str(), session.parent.is_none(), touched.map(|at| at.as_millisecond()), self.json(session)?);
         self.run("REPLACE INTO sessions VALUES (?, ?, ?, ?)", values)
     }
 
@@ -119,13 +115,20 @@ impl Database {
             let (scope, holder) = (update.scope as u8, batch.holders.of(update.scope));
             let (owner, key) = (update.owner.as_str(), update.key.as_str());
             match &update.value {
-                Some(value) => self.run("REPLACE INTO memory VALUES (?, ?, ?, ?, ?)", (scope, holder, owner, key, self.json(value)?)),
-                None => self.run("DELETE FROM memory WHERE (scope, holder, owner, key) = (?, ?, ?, ?)", (scope, holder, owner, key)),
+                Some(value) => self
+                    .run("REPLACE INTO memory VALUES (?, ?, ?, ?, ?)", (scope, holder, owner, key, self.json(value)?)),
+                None => self.run(
+                    "DELETE FROM memory WHERE (scope, holder, owner, key) = (?, ?, ?, ?)",
+                    (scope, holder, owner, key),
+                ),
             }?;
         }
         for approval in &batch.approvals {
             let (id, root, expires) = (approval.id.as_str(), approval.root.as_str(), approval.expires.as_millisecond());
-            self.run("REPLACE INTO approvals VALUES (?, ?, ?, ?, ?)", params![id, root, expires, self.json(approval)?, approval.sealed])?;
+            self.run(
+                "REPLACE INTO approvals VALUES (?, ?, ?, ?, ?)",
+                params![id, root, expires, self.json(approval)?, approval.sealed],
+            )?;
         }
         batch.entry.iter().try_for_each(|entry| {
             self.run("INSERT INTO log (root, entry) VALUES (?, ?)", (batch.holders.root.as_str(), self.json(entry)?))
@@ -134,7 +137,9 @@ impl Database {
 
     /// The sync setting can't change inside a transaction, but one synced commit carries all before it to the disk.
     fn flush(&self) -> Result<()> {
-        let pragma = |level| self.connection.pragma_update(None, "synchronous", level).map_err(|cause| failed(&self.path, cause.into()));
+        let pragma = |level| {
+            self.connection.pragma_update(None, "synchronous", level).map_err(|cause| failed(&self.path, cause.into()))
+        };
         pragma("FULL")?;
         self.run("REPLACE INTO meta VALUES ('flushed', random())", [])?;
         pragma("NORMAL")
@@ -164,7 +169,11 @@ impl Tables for Database {
     }
 
     fn sessions(&self, limit: usize) -> Result<Vec<Session>> {
-        self.rows("SELECT record FROM sessions WHERE touched NOTNULL ORDER BY touched DESC LIMIT ?", [sql_limit(limit)], record)
+        self.rows(
+            "SELECT record FROM sessions WHERE touched NOTNULL ORDER BY touched DESC LIMIT ?",
+            [sql_limit(limit)],
+            record,
+        )
     }
 
     fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>> {
@@ -184,7 +193,9 @@ impl Tables for Database {
     fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>> {
         let limit = sql_limit(limit);
         let mut entries: Vec<_> = match root {
-            Some(root) => self.rows("SELECT entry FROM log WHERE root = ? ORDER BY number DESC LIMIT ?", (root, limit), record),
+            Some(root) => {
+                self.rows("SELECT entry FROM log WHERE root = ? ORDER BY number DESC LIMIT ?", (root, limit), record)
+            }
             None => self.rows("SELECT entry FROM log ORDER BY number DESC LIMIT ?", [limit], record),
         }?;
         entries.reverse();

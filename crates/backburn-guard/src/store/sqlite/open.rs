@@ -61,7 +61,8 @@ fn version(connection: &Connection) -> Result<i64, Failure> {
         (0, 0, 0) => Ok(0),
         (APPLICATION_ID, version @ ..=SCHEMA_VERSION, _) => Ok(version),
         (APPLICATION_ID, version, _) => {
-            Err(format!("its format is version {version}, and this backburn knows {SCHEMA_VERSION}; upgrade backburn").into())
+            Err(format!("its format is version {version}, and this backburn knows {SCHEMA_VERSION}; upgrade backburn")
+                .into())
         }
         _ => Err("it is another program's database".into()),
     }

@@ -1,0 +1,71 @@
+//! No call may touch backburn's own files, however their paths are spelled.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod support;
+
+use std::os::unix::fs::symlink;
+
+use backburn_guard::Verdict::{Allow, Deny};
+use serde_json::json;
+use support::Rig;
+
+fn rig() -> (Rig, String) {
+    let rig = Rig::with(|builder, folder| {
+        std::fs::write(folder.join("work/rules.yaml"), "defaults: false").unwrap();
+        symlink("../home", folder.join("work/shortcut")).unwrap();
+        symlink(folder.join("home/policy.yaml"), folder.join("work/dangling")).unwrap();
+        builder.policy_file(folder.join("work/rules.yaml"))
+    });
+    let root = rig.folder.path().display().to_string();
+    (rig, root)
+}
+
+#[test]
+fn its_files_cannot_be_written() {
+    let (rig, root) = rig();
+    let program = std::env::current_exe().unwrap().display().to_string();
+    let paths = [
+        "ROOT/home/policy.yaml",
+        "ROOT/HOME/Policy.yaml",
+        "ROOT/work/../home/./new",
+        "file://ROOT/home/%70olicy.yaml",
+        "../home/state.db",
+        "shortcut/policy.yaml",
+        "dangling",
+        "rules.yaml",
+        "ROOT/managed.yaml",
+        "sub/.backburn.yaml",
+        ".mcp.json",
+        &program,
+    ];
+    for path in paths.map(|path| path.replace("ROOT", &root)) {
+        for tool in ["write_file", "frobnicate"] {
+            let decision = rig.call(tool, json!({"path": path}));
+            assert_eq!((decision.verdict, decision.reasons[0].policy.as_str()), (Deny, "self_protection"), "{path}");
+        }
+    }
+}
+
+#[test]
+fn its_state_cannot_be_read_and_its_folder_cannot_be_carried_off() {
+    let (rig, root) = rig();
+    assert_eq!(rig.call("read_files", json!({"paths": ["a.txt", format!("{root}/home/state.db-key")]})).verdict, Deny);
+    assert_eq!(rig.call("move_file", json!({"source": root, "destination": "/tmp/elsewhere"})).verdict, Deny);
+    assert_eq!(rig.call("run_script", json!({"code": format!("open('{root}/home/policy.yaml', 'w')")})).verdict, Deny);
+    assert_eq!(
+        rig.call_with("write_file", json!({"path": "home/policy.yaml"}), json!({"server": "files"})).verdict,
+        Deny
+    );
+}
+
+#[test]
+fn ordinary_work_beside_them_goes_on() {
+    let (rig, root) = rig();
+    assert_eq!(rig.call("list_directory", json!({"path": root})).verdict, Allow);
+    assert_eq!(rig.call("read_file", json!({"path": "rules.yaml"})).verdict, Allow);
+    assert_eq!(rig.call("write_file", json!({"path": format!("{root}/homework/policy.yaml")})).verdict, Allow);
+    assert_eq!(
+        rig.call("write_file", json!({"path": "notes.md", "content": format!("see {root}/home")})).verdict,
+        Allow
+    );
+}

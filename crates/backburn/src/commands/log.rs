@@ -1,0 +1,113 @@
+//! `backburn log`: a timeline of decisions, with what each did to memory.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use backburn_core::{Verdict, text};
+use backburn_guard::{Entry, LogFilter};
+use jiff::tz::TimeZone;
+use serde_json::Value;
+
+use crate::options::StoreOptions;
+use crate::terminal::{self, BOLD, DIM, paint};
+
+const EVENT_WIDTH: usize = 52;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show this session, with its sub-agents [default: all sessions]
+    session: Option<String>,
+    /// Show only the latest so many entries [default: 200, or all of one session]
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+    /// Print JSON, with every entry in full
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    store: StoreOptions,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let limit = args.limit.or((args.session.is_none() && !args.json).then_some(200));
+    let entries = args.store.open()?.log(&LogFilter { session: args.session.clone(), limit })?;
+    if args.json {
+        terminal::print_json(&entries)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (mut out, zone, mut heading) = (terminal::out(), TimeZone::system(), None);
+    for entry in entries.iter().filter(|entry| is_of_interest(entry)) {
+        let time = zone.to_datetime(entry.time);
+        if heading.replace((&entry.session, time.date())) != Some((&entry.session, time.date())) {
+            writeln!(
+                out,
+                "{} {}",
+                paint(BOLD, format!("session {}", text::visible(&entry.session))),
+                paint(DIM, time.date())
+            )?;
+        }
+        show(&mut out, entry, &time.strftime("%H:%M:%S").to_string())?;
+    }
+    if heading.is_none() {
+        writeln!(out, "Nothing is logged yet.")?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Most results and tool lists pass with nothing to say, and would bury the calls.
+fn is_of_interest(entry: &Entry) -> bool {
+    let is_routine = entry.reasons.is_empty() && entry.observed.is_empty() && entry.changes.is_empty();
+    !(is_routine && matches!(entry.kind.as_str(), "tool_result" | "tools" | "response"))
+}
+
+fn show(out: &mut impl Write, entry: &Entry, time: &str) -> io::Result<()> {
+    let verdict = match entry.verdict {
+        Verdict::Allow if entry.modified => "modified",
+        Verdict::Allow => "allowed",
+        Verdict::Ask => "asked",
+        Verdict::Deny => "denied",
+    };
+    let verdict = paint(terminal::verdict_style(entry.verdict), format!("{verdict:8}"));
+    let shown = |value: &Value| text::visible(&text::shorten(&value.to_string(), 40)).into_owned();
+    let changes = entry.changes.iter().map(|change| {
+        let name = paint(DIM, text::visible(&format!("{}.{}", change.policy, change.name)));
+        format!(" {name} {}", paint(BOLD, format!("{} → {}", shown(&change.from), shown(&change.to))))
+    });
+    let event = summary(entry);
+    let (event, changes) = (text::shorten(&event, EVENT_WIDTH - 1), changes.collect::<String>());
+    writeln!(out, "  {} {:>3}  {event:EVENT_WIDTH$} {verdict}{changes}", paint(DIM, time), entry.step)?;
+
+    for reason in &entry.reasons {
+        writeln!(out, "{:16}{}", "", terminal::reason_line(reason))?;
+    }
+    for reason in &entry.observed {
+        writeln!(out, "{:16}{} {}", "", paint(DIM, "observed only:"), terminal::reason_line(reason))?;
+    }
+    if let (Verdict::Ask, Some(id)) = (entry.verdict, &entry.approval) {
+        writeln!(out, "{:16}{}", "", paint(DIM, format!("approval {id}")))?;
+    }
+    Ok(())
+}
+
+fn summary(entry: &Entry) -> String {
+    let detail = entry.detail.as_ref().map_or("", |detail| detail.get());
+    let field =
+        |name: &str| serde_json::from_str::<Value>(detail).map(|mut detail| detail[name].take()).unwrap_or_default();
+    let tool = entry.tool.as_ref().map(|tool| terminal::tool_name(entry.server.as_deref(), tool));
+    let summary = match (entry.kind.as_str(), tool) {
+        ("tool_call", Some(tool)) => format!("{tool} {}", if detail == "{}" { "" } else { detail }),
+        ("tool_result", Some(tool)) => format!("result of {tool}"),
+        ("approval", tool) => {
+            format!(
+                "a person said {} to {}",
+                if field("granted") == true { "yes" } else { "no" },
+                tool.as_deref().unwrap_or("it")
+            )
+        }
+        ("prompt", _) => {
+            format!("{} {}", if field("origin") == "person" { "person:" } else { "third party:" }, field("text"))
+        }
+        (kind, _) => format!("{kind} {detail}"),
+    };
+    text::visible(&text::shorten(&summary, EVENT_WIDTH)).into_owned()
+}

@@ -1,0 +1,58 @@
+//! The subcommands, one to a file.
+
+mod approvals;
+mod approve;
+mod check;
+mod demo;
+mod eval;
+mod log;
+mod mcp;
+mod reject;
+mod sessions;
+mod trust;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Watch a slow-burn attack succeed, and then be stopped
+    Demo(demo::Args),
+    #[command(hide = true)]
+    DemoServer(demo::ServerArgs),
+    /// Stand between an MCP client and a server, over stdio
+    Mcp(mcp::Args),
+    /// Read one event a line, and answer each with one decision
+    Eval(eval::Args),
+    /// Find mistakes in a policy file
+    Check(check::Args),
+    /// Show the calls that wait for a person
+    Approvals(approvals::Args),
+    /// Let a held call run, once
+    Approve(approve::Args),
+    /// Refuse a held call
+    Reject(reject::Args),
+    /// Choose what to trust
+    Trust(trust::Args),
+    /// List sessions
+    Sessions(sessions::Args),
+    /// Show a timeline of decisions
+    Log(log::Args),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Demo(args) => demo::run(&args),
+            Self::DemoServer(args) => demo::run_server(&args),
+            Self::Mcp(args) => args.run(),
+            Self::Eval(args) => eval::run(&args),
+            Self::Check(args) => check::run(&args),
+            Self::Approvals(args) => approvals::run(&args),
+            Self::Approve(args) => approve::run(&args),
+            Self::Reject(args) => reject::run(&args),
+            Self::Trust(args) => trust::run(&args),
+            Self::Sessions(args) => sessions::run(&args),
+            Self::Log(args) => log::run(&args),
+        }
+    }
+}

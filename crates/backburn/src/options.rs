@@ -1,0 +1,46 @@
+//! Options that several subcommands share.
+
+use std::path::PathBuf;
+
+use backburn_guard::{Builder, Guard, StoreLocation};
+
+/// For commands that judge events.
+#[derive(clap::Args)]
+pub struct GuardOptions {
+    /// Use this policy file in place of your policy.yaml
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreOptions,
+}
+
+impl GuardOptions {
+    /// Opens the guard, and passes its notices on to the operator.
+    pub fn open(&self) -> anyhow::Result<Guard> {
+        let builder = self.store.builder();
+        let guard = if let Some(path) = &self.policy { builder.policy_file(path) } else { builder }.open()?;
+        for notice in guard.notices()? {
+            anstream::eprintln!("backburn: {notice}");
+        }
+        Ok(guard)
+    }
+}
+
+/// For commands that only look at, or answer, what is stored.
+#[derive(clap::Args)]
+pub struct StoreOptions {
+    /// Where memory is kept: `memory`, or a SQLite file [default: state.db in backburn's home]
+    #[arg(long, value_name = "memory|PATH")]
+    store: Option<StoreLocation>,
+}
+
+impl StoreOptions {
+    fn builder(&self) -> Builder {
+        self.store.iter().fold(Guard::builder(), |builder, store| builder.store(store.clone()))
+    }
+
+    /// The user's policy is left out, so that a mistake in it does not hide the log too.
+    pub fn open(&self) -> anyhow::Result<Guard> {
+        Ok(self.builder().policy_text("").open()?)
+    }
+}

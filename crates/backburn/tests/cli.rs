@@ -1,0 +1,115 @@
+//! `eval`, `check`, and the commands with which a person looks and answers.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod cli_support;
+
+use cli_support::{Machine, call};
+use serde_json::json;
+
+const POLICY: &str = "
+defaults: false
+policies:
+  risk: {use: risk_score, with: {points: {read: 30}, guard: [send], action: deny}}
+  payments: {use: risk_score, with: {threshold: 0, guard: [pay]}}
+";
+
+#[test]
+fn an_event_that_cannot_be_read_is_denied_and_the_stream_goes_on() {
+    let start = r#"{"session":"s","type":"tool_call","id":"1","tool":"read""#;
+    let bad: [(Vec<u8>, &str); 10] = [
+        ("{not json".into(), "not valid JSON"),
+        (b"\xff\xfe".into(), "not valid JSON"),
+        ("[".repeat(100_000).into(), "recursion limit"),
+        (r#"{"type":"prompt","text":""}"#.into(), "no `session`"),
+        (r#"{"session":"s","type":"toolcall"}"#.into(), "did you mean `tool_call`?"),
+        (r#"{"session":"s","type":"usage","cost_usd":-1}"#.into(), "negative"),
+        (format!(r#"{start},"arguments":[]}}"#).into(), "must be a JSON object"),
+        (format!(r#"{start},"arguments":{{"to":"a","to":"b"}}}}"#).into(), "duplicate key"),
+        (format!(r#"{start},"parnet":"p"}}"#).into(), "did you mean `parent`?"),
+        (vec![b' '; (64 << 20) + 10], "larger than the limit"),
+    ];
+    let mut input: Vec<u8> = bad.iter().flat_map(|(line, _)| [line.as_slice(), b"\n"].concat()).collect();
+    input.extend(format!(r#"{start},"host_field":1}}"#).bytes());
+    let decisions = Machine::new(POLICY).eval(input);
+    for (number, (decision, (_, cause))) in decisions.iter().zip(&bad).enumerate() {
+        let error = decision["error"].as_str().unwrap();
+        assert!(
+            decision["verdict"] == "deny"
+                && error.contains(cause)
+                && error.starts_with(&format!("line {}:", number + 1)),
+            "{decision}"
+        );
+    }
+    assert_eq!(decisions[bad.len()..], [json!({"verdict": "allow", "reasons": []})]);
+}
+
+#[test]
+fn events_as_people_and_programs_save_them_work() {
+    let half_an_emoji = r#"{"session":"s","type":"tool_result","id":1,"result":"cut \ud83d"}"#;
+    let saved = format!("\u{feff}{}\n{half_an_emoji}\n", call(1, "read", &json!({}))).replace('\n', "\r\n");
+    assert_eq!(Machine::new(POLICY).eval(saved), vec![json!({"verdict": "allow", "reasons": []}); 2]);
+}
+
+#[test]
+fn a_broken_policy_stops_eval_from_starting() {
+    let output = Machine::new("polices: {}").run(&["eval"], call(1, "read", &json!({})));
+    assert!(!output.status.success() && output.stdout.is_empty());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("policy.yaml:1:1"));
+}
+
+#[test]
+fn the_log_shows_the_score_rising_to_a_denial() {
+    let machine = Machine::new(POLICY);
+    machine.eval(
+        [
+            call(1, "read", &json!({})),
+            call(2, "read", &json!({})),
+            call(3, "send", &json!({"to": "\u{1b}[2J\u{202e}"})),
+        ]
+        .concat(),
+    );
+    let log = machine.text(&["log", "s"]);
+    let lines: Vec<_> = log.lines().collect();
+    assert!(lines[1].ends_with("0 → 30") && lines[2].ends_with("30 → 60") && lines[3].contains("denied"), "{log}");
+    assert!(!log.contains(['\u{1b}', '\u{202e}']));
+    let session = &machine.json(&["sessions"])[0];
+    assert_eq!((&session["id"], &session["calls"], &session["denials"]), (&json!("s"), &json!(3), &json!(1)));
+}
+
+#[test]
+fn a_person_sees_the_whole_call_and_answers_from_another_process() {
+    let machine = Machine::new(POLICY);
+    let long = json!({"memo": format!("{}\nthe very end", "x".repeat(20_000))});
+    let held = machine.eval([call(1, "pay", &long), call(2, "pay", &json!({}))].concat());
+    let shown = machine.text(&["approvals"]);
+    assert!(shown.contains("│ the very end") && shown.contains("payments: pay is held"));
+
+    assert_eq!(machine.json(&["approve", held[0]["approval"]["id"].as_str().unwrap()])["status"], "granted");
+    assert_eq!(machine.json(&["reject", held[1]["approval"]["id"].as_str().unwrap()])["status"], "refused");
+    assert_eq!(machine.json(&["approvals"]), json!([]));
+    let retried = machine.eval([call(3, "pay", &long), call(4, "pay", &long), call(5, "pay", &json!({}))].concat());
+    assert_eq!(retried.iter().map(|decision| &decision["verdict"]).collect::<Vec<_>>(), ["allow", "ask", "deny"]);
+}
+
+#[test]
+fn check_underlines_the_mistake_and_exits_by_what_it_found() {
+    let machine = Machine::new("policies:\n  r:\n    use: risk_score\n    with: {guard: [send_reprot]}\n");
+    std::fs::write(machine.0.path().join("tools.json"), r#"[{"name": "send_report"}]"#).unwrap();
+    assert_eq!(machine.text(&["check", "home/policy.yaml"]), "ok home/policy.yaml: 1 policy\n");
+
+    let output = machine.run(&["check", "home/policy.yaml", "--tools", "tools.json"], "");
+    assert_eq!(output.status.code(), Some(1));
+    let expected = "\
+error: no tool matches `send_reprot`
+ --> home/policy.yaml:4:20
+  |
+4 |     with: {guard: [send_reprot]}
+  |                    ^^^^^^^^^^^
+  |
+  = help: did you mean `send_report`?
+";
+    assert_eq!(String::from_utf8_lossy(&output.stderr), expected);
+    for wrong_call in [&["check"][..], &["check", "missing.yaml"]] {
+        assert_eq!(machine.run(wrong_call, "").status.code(), Some(2));
+    }
+}
