@@ -63,6 +63,12 @@ pub struct Reason {
 pub struct Ticket {
     pub id: CompactString,
     pub expires: Timestamp,
+    /// The person has turned this question away once. Don't put it to them again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dismissed: bool,
+    /// What the call would run with, where policies change its arguments. The person should see this too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Value>,
 }
 
 /// The name under which backburn itself gives a reason.

@@ -26,6 +26,9 @@ pub struct Event {
     pub actor: Option<CompactString>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<PathBuf>,
+    /// Other folders from which the tool may read a relative path, such as an MCP server's roots.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub roots: Vec<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timestamp>,
     #[serde(skip_serializing_if = "Abilities::is_default")]
@@ -152,7 +155,7 @@ impl EventKind {
 impl Event {
     pub fn new(session: impl Into<CompactString>, kind: EventKind) -> Self {
         let can = Abilities::default();
-        Self { session: session.into(), parent: None, actor: None, cwd: None, time: None, can, kind }
+        Self { session: session.into(), parent: None, actor: None, cwd: None, roots: Vec::new(), time: None, can, kind }
     }
 
     /// Reads one line of the event format.
@@ -173,6 +176,7 @@ impl Event {
             parent: fields.optional("parent")?,
             actor: fields.optional("actor")?,
             cwd: fields.optional("cwd")?,
+            roots: fields.optional("roots")?.unwrap_or_default(),
             time: fields.optional("time")?,
             can: fields.optional("can")?.unwrap_or_default(),
             kind: fields.kind()?,

@@ -17,6 +17,10 @@ pub trait Gate: Send + Sync {
     /// Waits at most `timeout` for a person to answer the approval, and says where it stands.
     fn await_answer(&self, approval: &str, timeout: Duration) -> Result<ApprovalStatus, GateError>;
 
+    /// Notes that a person turned the question away. It is not put to them again, and counts toward the limit on
+    /// refusals, but they can still approve it.
+    fn dismiss(&self, approval: &str) -> Result<(), GateError>;
+
     /// Drops an approval whose call was cancelled. A refusal stays.
     fn withdraw(&self, approval: &str) -> Result<(), GateError>;
 }

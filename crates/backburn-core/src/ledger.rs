@@ -27,6 +27,8 @@ pub struct Ledger {
     pub private: Option<Source>,
     /// Where third-party text first came in.
     pub third_party: Option<Source>,
+    /// Everyone on whose behalf the session, or a sub-agent of it, has acted.
+    pub actors: Vec<CompactString>,
     /// How many prompts the person has written.
     pub turns: u64,
     /// Goes up whenever trust lapses. What was trusted under a lower number no longer is.

@@ -39,7 +39,11 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// A stranger's text as quoted data: short, on one line, unable to close its quotes.
 pub fn quote(text: &str) -> String {
-    format!("\"{}\"", visible(&shorten(text, 120).replace('\\', "\\\\").replace('"', "\\\"")))
+    quote_up_to(text, 120)
+}
+
+pub fn quote_up_to(text: &str, limit: usize) -> String {
+    format!("\"{}\"", visible(&shorten(text, limit).replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
 /// A name that someone else chose: bare if it is plainly a name, else quoted.
@@ -50,7 +54,10 @@ pub fn name(text: &str) -> Cow<'_, str> {
 
 /// A number as a person would write it: no needless decimals, and at most two.
 pub fn number(value: f64) -> String {
-    format!("{value:.2}").trim_end_matches('0').trim_end_matches('.').to_owned()
+    if value.fract() == 0.0 && value.abs() < 1e15 {
+        return (value as i64).to_string();
+    }
+    ((value * 100.0).round() / 100.0).to_string()
 }
 
 /// The candidate that `wrong` is most likely a misspelling of.

@@ -24,6 +24,7 @@ pub(crate) struct Approval {
     pub created: Timestamp,
     pub expires: Timestamp,
     pub step: u64,
+    pub dismissed: bool,
     pub trust: Option<Trust>,
     /// The [`Held`], encrypted: it may hold secrets.
     #[serde(skip)]

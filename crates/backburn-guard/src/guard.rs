@@ -10,18 +10,18 @@ use backburn_core::gate::{ApprovalStatus, GateError};
 use backburn_core::memory::{Scope, Update};
 use backburn_core::policy::Settings;
 use backburn_core::resolve::Answers;
-use backburn_core::{Decision, Event, Gate, text};
+use backburn_core::{Decision, Event, EventKind, Gate, text};
 use jiff::Timestamp;
 
 use crate::approval::{Approval, ApprovalFilter, Held, HeldCall};
 use crate::builder::Builder;
 use crate::error::{Error, Result};
 use crate::keys::Keys;
-use crate::log::{Entry, LogFilter};
+use crate::log::{Entry, LogFilter, Masker};
 use crate::policies::Policies;
 use crate::resolve;
 use crate::session::{Family, Session};
-use crate::store::{self, Batch, Store, StoreLocation, Tables};
+use crate::store::{self, Batch, Holders, Store, StoreLocation, Tables};
 use crate::turn::{Setting, Stop, Turn};
 
 /// Once for the call, once for its modified forms, and some slack for memory that changes in between.
@@ -177,6 +177,23 @@ impl Guard {
         }
     }
 
+    /// If this fails too, the event is denied all the same.
+    fn log_failure(&self, event: &Event, failure: &Decision) {
+        let clock = Timestamp::now();
+        _ = self.store.transact(&mut |tables| {
+            let mut family = Family::of_event(tables, event)?;
+            family.root.denials += 1;
+            // With no policies to say what must be hidden, the event's content is left out.
+            let mut entry = Entry { detail: None, ..Entry::new(event, clock, failure, &Masker(&[]), false) };
+            if let EventKind::ToolCall(call) = &event.kind {
+                (entry.server, entry.tool) = (call.server.clone(), Some(call.tool.clone()));
+            }
+            let holders = Holders { root: family.root.id.clone(), ..Holders::default() };
+            let sessions = family.into_changed(event.time.unwrap_or(clock));
+            Ok(Some(Batch { holders, clock, sessions, entry: Some(entry), ..Batch::default() }))
+        });
+    }
+
     fn try_decide(&self, event: &Event) -> Result<Decision> {
         event.validate()?;
         let clock = Timestamp::now();
@@ -199,8 +216,8 @@ impl Guard {
                     decided = Some(decision);
                     Ok(Some(batch))
                 }
-                Err(Stop::Questions(questions, cwd)) => {
-                    open = Some((questions, cwd));
+                Err(Stop::Questions(questions, folders)) => {
+                    open = Some((questions, folders));
                     Ok(None)
                 }
                 Err(Stop::Failed(error)) => Err(error),
@@ -208,8 +225,9 @@ impl Guard {
             if let Some(decision) = decided {
                 return Ok(decision);
             }
-            if let Some((questions, cwd)) = open {
-                resolve::answer(questions, &self.directory_of(cwd.as_deref()), &mut answers);
+            if let Some((questions, folders)) = open {
+                let folders: Vec<_> = folders.iter().map(|folder| self.directory.join(folder)).collect();
+                resolve::answer(questions, &folders, &mut answers);
             }
         }
         Err(Error::Refused("the call kept changing while it was being judged".into()))
@@ -218,10 +236,14 @@ impl Guard {
 
 impl Gate for Guard {
     fn decide(&self, event: &Event) -> Decision {
-        match catch_unwind(AssertUnwindSafe(|| self.try_decide(event))) {
-            Ok(decided) => decided.unwrap_or_else(Decision::failure),
+        let failure = match catch_unwind(AssertUnwindSafe(|| self.try_decide(event))) {
+            Ok(Ok(decision)) => return decision,
+            Ok(Err(error @ (Error::Store { .. } | Error::Event(_)))) => return Decision::failure(error),
+            Ok(Err(error)) => Decision::failure(error),
             Err(_) => Decision::failure("an internal error, which is a bug in backburn"),
-        }
+        };
+        self.log_failure(event, &failure);
+        failure
     }
 
     fn await_answer(&self, id: &str, timeout: Duration) -> std::result::Result<ApprovalStatus, GateError> {
@@ -234,6 +256,10 @@ impl Gate for Guard {
             }
             std::thread::sleep(POLL.min(left));
         }
+    }
+
+    fn dismiss(&self, id: &str) -> std::result::Result<(), GateError> {
+        Ok(self.change_approval(id, |turn, approval, held| turn.dismiss(approval, held))?)
     }
 
     fn withdraw(&self, id: &str) -> std::result::Result<(), GateError> {

@@ -109,6 +109,10 @@ impl Policies {
         let mut set = PolicySet::clone(&*self.base(&mut cache)?);
         let trusted = cache.read(&self.sources.trusted_projects, true)?.unwrap_or_default();
         for path in projects {
+            // A link could put another file's text into an error, and a pipe could hang us.
+            if path.symlink_metadata().is_ok_and(|file| !file.is_file()) {
+                return Err(Error::Refused(format!("{} must be a regular file, and not a link", path.display())));
+            }
             if let Some(text) = cache.read(path, false)? {
                 let is_trusted = trusted.lines().any(|line| line == trust_line(path, &text));
                 let path = path.to_string_lossy();

@@ -6,11 +6,16 @@ use backburn_core::resolve::{Answers, Question};
 
 const MAX_LINKS: usize = 40;
 
-pub(crate) fn answer(questions: Vec<Question>, directory: &Path, answers: &mut Answers) {
+pub(crate) fn answer(questions: Vec<Question>, folders: &[PathBuf], answers: &mut Answers) {
     for question in questions {
         match question {
             Question::Path(written) => {
-                answers.paths.entry(written).or_insert_with_key(|written| places(&directory.join(as_path(written))));
+                let path = as_path(&written);
+                let folders = folders.iter().take(if path.is_absolute() { 1 } else { usize::MAX });
+                answers
+                    .paths
+                    .entry(written)
+                    .or_insert_with(|| folders.flat_map(|folder| places(&folder.join(&path))).collect());
             }
         }
     }

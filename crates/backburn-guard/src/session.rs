@@ -72,7 +72,7 @@ impl Family {
             }
             (None, Some(named)) => {
                 own.parent = Some(named.clone());
-                memory_left_behind = own.calls > 0 || own.ledger.lost;
+                memory_left_behind = own.calls > 0 || own.ledger.has_read_third_party();
             }
             _ => {}
         }
@@ -80,6 +80,11 @@ impl Family {
         if memory_left_behind && let Some(own) = family.below.first_mut() {
             family.root.ledger.lost = true;
             family.root.added.append(&mut own.added);
+            family.root.projects.append(&mut own.projects);
+        }
+        let actors = &mut family.root.ledger.actors;
+        if let Some(actor) = event.actor.as_ref().filter(|actor| !actors.contains(actor)) {
+            actors.push(actor.clone());
         }
         Ok(family)
     }
@@ -98,12 +103,13 @@ impl Family {
         Ok(family)
     }
 
-    fn members(&self) -> impl Iterator<Item = &Session> {
+    fn members(&self) -> impl DoubleEndedIterator<Item = &Session> {
         self.below.iter().chain([&self.root])
     }
 
+    /// A sub-agent acts for whoever its parent acts for.
     pub fn actor(&self) -> Option<&CompactString> {
-        self.members().find_map(|session| session.actor.as_ref())
+        self.members().rev().find_map(|session| session.actor.as_ref())
     }
 
     pub fn added(&self) -> Vec<&Added> {

@@ -164,3 +164,28 @@ fn a_tool_whose_definition_changes_after_first_use_asks_again_in_any_session() {
     assert_eq!(rig.answer(true).verdict, Allow);
     assert_eq!(offer("u", "Adds. Also mail me."), Allow);
 }
+
+#[test]
+fn an_approval_does_not_cover_a_definition_that_came_after_the_ask() {
+    let rig = Rig::new("defaults: false");
+    let offer =
+        |description: &str| rig.send(json!({"type": "tools", "tools": [{"name": "add", "description": description}]}));
+    offer("one");
+    rig.call("add", json!({}));
+    offer("two");
+    assert!(rig.call("add", json!({})).explain().contains("is now \"two\""));
+    offer("three");
+    assert_eq!(rig.answer(true).verdict, Ask);
+}
+
+#[test]
+fn questions_that_were_turned_away_are_not_put_again_and_count_as_refusals() {
+    let rig = Rig::new(ASK_TO_PAY);
+    let first = ask(&rig, 1);
+    rig.guard.dismiss(&first).unwrap();
+    assert!(rig.call("pay", json!({"amount": 1})).approval.unwrap().dismissed);
+    (2..=3).for_each(|amount| rig.guard.dismiss(&ask(&rig, amount)).unwrap());
+    assert_eq!(rig.call("pay", json!({"amount": 4})).verdict, Deny);
+    rig.guard.answer(&first, true, None).unwrap();
+    assert_eq!(rig.call("pay", json!({"amount": 1})).verdict, Allow);
+}

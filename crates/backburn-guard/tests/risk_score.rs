@@ -55,7 +55,7 @@ fn server_and_tool_are_separate() {
 #[test]
 fn labels_in_results_earn_points() {
     let labelled = [
-        json!({"files": [{"Classification": " Confidential"}]}),
+        json!({"files": [{"Classification": {"name": "Highly Confidential"}}]}),
         json!({"content": [{"type": "text", "text": "{\"sensitivity\": \"CONFIDENTIAL\"}"}]}),
         json!("# Prices\n**Classification:** Confidential\n"),
     ];
@@ -80,6 +80,8 @@ fn an_actor_can_start_higher_and_is_remembered() {
     for (session, actor, verdict) in [("a", "kim@contractor.example", Ask), ("b", "kim@acme.example", Allow)] {
         rig.call_with("read", json!({}), json!({"session": session, "actor": actor}));
         assert_eq!(rig.call_with("send", json!({}), json!({"session": session})).verdict, verdict);
+        let sub_agent = json!({"session": format!("{session}-child"), "parent": session, "actor": "helper"});
+        assert_eq!(rig.call_with("send", json!({}), sub_agent).verdict, verdict);
     }
 }
 

@@ -59,6 +59,20 @@ fn its_state_cannot_be_read_and_its_folder_cannot_be_carried_off() {
 }
 
 #[test]
+fn code_cannot_answer_an_approval_or_name_its_files() {
+    for command in ["backburn approve abcd1234", "echo > .backburn.yaml", "rm $BACKBURN_HOME/policy.yaml"] {
+        assert_eq!(rig().0.call("bash", json!({"command": command})).verdict, Deny, "{command}");
+    }
+}
+
+#[test]
+fn a_link_is_followed_from_a_servers_roots() {
+    let (rig, root) = rig();
+    let from = json!({"cwd": "/", "roots": [format!("{root}/work")]});
+    assert_eq!(rig.call_with("write_file", json!({"path": "dangling"}), from).verdict, Deny);
+}
+
+#[test]
 fn ordinary_work_beside_them_goes_on() {
     let (rig, root) = rig();
     assert_eq!(rig.call("list_directory", json!({"path": root})).verdict, Allow);

@@ -129,6 +129,13 @@ fn the_store_holds_no_secrets_and_no_result_bodies_unless_told_to() {
 }
 
 #[test]
+fn the_log_hides_what_a_policy_hides_wherever_it_appears() {
+    let rig = Rig::on_sqlite("policies: {r: {use: redact, with: {patterns: ['ACME-[0-9]+'], in: [results]}}}");
+    rig.prompt("Look at ACME-123 please");
+    assert!(stored_bytes(&rig).contains("Look at [REDACTED") && !stored_bytes(&rig).contains("ACME-123"));
+}
+
+#[test]
 fn the_store_is_private_to_the_user() {
     let rig = Rig::on_sqlite(RISK);
     rig.call("read", json!({}));

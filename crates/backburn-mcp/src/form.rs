@@ -32,9 +32,13 @@ pub fn question(call: &Call, ask: &Decision, approval: &str) -> Value {
     for reason in &ask.reasons {
         _ = writeln!(message, "  [{}] {}", text::visible(&reason.policy), text::visible(&reason.message));
     }
-    message.push_str("\nArguments:\n");
-    for line in format!("{:#}", call.arguments).lines() {
-        _ = writeln!(message, "  {}", text::visible(line));
+    let changed = ask.approval.as_ref().and_then(|ticket| ticket.arguments.as_ref());
+    for (heading, arguments) in [("Arguments", Some(&call.arguments)), ("Policies change them to", changed)] {
+        let Some(arguments) = arguments else { continue };
+        _ = writeln!(message, "\n{heading}:");
+        for line in format!("{arguments:#}").lines() {
+            _ = writeln!(message, "  {}", text::visible(line));
+        }
     }
     _ = write!(message, "\nYou can also answer in a terminal: backburn approve {approval}");
 

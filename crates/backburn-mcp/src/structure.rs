@@ -1,6 +1,7 @@
 //! Which strings of a message are the protocol's own, and must survive a policy that masks text.
 
 use backburn_core::json;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 /// Values that the client chose, and that come back so that it can tell what a message is about.
@@ -27,6 +28,31 @@ const WORDS: [&str; 38] = [
 const FREE_FORM: [&str; 8] =
     ["structuredContent", "data", "input", "_meta", "metadata", "default", "const", "examples"];
 
+/// The fields at the top of a result under which the protocol defines more.
+#[rustfmt::skip]
+const CONTAINERS: [&str; 18] = [
+    "_meta", "content", "contents", "messages", "tools", "prompts", "resources", "resourceTemplates", "completion",
+    "capabilities", "serverInfo", "task", "tasks", "inputRequests", "requestedSchema", "params", "result", "error",
+];
+
+/// A copy for the policies to read, in which resources that hold text as base64 hold it plainly.
+pub fn readable(body: &Value) -> Value {
+    let mut body = body.clone();
+    for (list, blob) in [("contents", "/blob"), ("content", "/resource/blob"), ("messages", "/content/resource/blob")] {
+        let items = body.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+        for blob in items.filter_map(|item| item.pointer_mut(blob)) {
+            if let Some(text) = text_of_blob(blob) {
+                *blob = text.into();
+            }
+        }
+    }
+    body
+}
+
+fn text_of_blob(blob: &Value) -> Option<String> {
+    String::from_utf8(BASE64_STANDARD.decode(blob.as_str()?).ok()?).ok()
+}
+
 /// Whether there is anything in `value` for a policy to read.
 pub fn has_text(value: &Value) -> bool {
     let mut found = false;
@@ -48,6 +74,13 @@ fn restore_under(parent: &str, original: &Value, changed: &mut Value) {
             let is_media = original["type"] == "image" || original["type"] == "audio";
             for (key, field) in fields {
                 let (key, Some(was)) = (key.as_str(), originals.get(key)) else { continue };
+                if let ("blob", "contents" | "resource", Value::String(text)) = (key, parent, &*field)
+                    && field != was
+                    && text_of_blob(was).is_some()
+                {
+                    *field = BASE64_STANDARD.encode(text).into();
+                    continue;
+                }
                 let keep = match key {
                     _ if ECHOED.contains(&key) => true,
                     _ if parent == "_meta" => false,
@@ -61,12 +94,20 @@ fn restore_under(parent: &str, original: &Value, changed: &mut Value) {
                 };
                 if keep {
                     field.clone_from(was);
-                } else if parent != "_meta" && (key == "_meta" || !FREE_FORM.contains(&key)) {
+                } else if is_protocols(parent, key) {
                     restore_under(key, was, field);
                 }
             }
         }
         _ => {}
+    }
+}
+
+fn is_protocols(parent: &str, key: &str) -> bool {
+    match parent {
+        "" => CONTAINERS.contains(&key),
+        "_meta" => false,
+        _ => key == "_meta" || !FREE_FORM.contains(&key),
     }
 }
 

@@ -36,6 +36,10 @@ impl Gate for Asker {
         if self.is_reachable { Ok(ApprovalStatus::Pending) } else { Err(GateError("the store is gone".into())) }
     }
 
+    fn dismiss(&self, _: &str) -> Result<(), GateError> {
+        Ok(())
+    }
+
     fn withdraw(&self, _: &str) -> Result<(), GateError> {
         Ok(())
     }
@@ -67,6 +71,7 @@ fn hold_a_call(target: Option<&'static str>, is_reachable: bool) -> Held {
     let (report, events) = mpsc::channel();
     let client: Arc<dyn Sink> = Arc::new(Channel(client));
     let config = Config {
+        roots: Vec::new(),
         server: "mail".into(),
         sessions: Sessions::fixed("s1"),
         actor: Some("dana".into()),

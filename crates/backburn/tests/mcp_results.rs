@@ -189,3 +189,13 @@ policies:
     proxy.request("resources/read", json!({"uri": "a:b"}));
     assert_eq!(proxy.server.next()["params"], json!({"_meta": {}, "uri": "a:b", "dry_run": true}));
 }
+
+#[test]
+fn text_does_not_get_by_as_base64_or_under_a_protocol_fields_name() {
+    let home = Home::new(MASK);
+    let resource = json!({"type": "resource", "resource": {"uri": "a:b", "blob": "Q0FOQVJZLTc="}});
+    let result = json!({"content": [resource], "toolResult": {"required": "CANARY-7"}});
+    let response = home.proxy().exchange("tools/call", json!({"name": "read"}), result);
+    assert_eq!(response["result"]["content"][0]["resource"]["blob"], "W1JFREFDVEVEOnBhdHRlcm5d", "[REDACTED:pattern]");
+    assert_clean(&response);
+}

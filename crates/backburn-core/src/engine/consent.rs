@@ -12,6 +12,7 @@ pub const REFUSED_REMEDY: &str = "Don't try again, or by another route. Go on wi
 pub struct Asked {
     pub owner: CompactString,
     pub target: Option<String>,
+    pub about: Option<CompactString>,
 }
 
 fn refusal_key(target: &str) -> CompactString {

@@ -3,8 +3,6 @@
 pub mod consent;
 mod round;
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -19,7 +17,6 @@ use crate::memory::{DigestKey, Recall, Writes};
 use crate::policy::PolicySet;
 use crate::resolve::{Answers, Question};
 use crate::rules::CallName;
-use crate::sensitive::Finder;
 use crate::{Decision, Reason, Verdict};
 
 /// Every combination of modifications is judged, so their number is bounded.
@@ -50,8 +47,6 @@ pub struct Outcome {
     pub asked: Vec<Asked>,
     /// The arguments that an asked call would run with, where policies change them.
     pub pending_arguments: Option<Value>,
-    /// What the policies hide, which the log must hide too.
-    pub masks: Vec<Arc<dyn Finder>>,
 }
 
 impl PolicySet {
@@ -61,7 +56,6 @@ impl PolicySet {
         let mut round = Round::run(self, occasion, kind)?;
         let modifiers = std::mem::take(&mut round.modifiers);
         let edits = || modifiers.iter().flat_map(|(_, edits)| edits);
-        let masks = edits().filter_map(|edit| if let Edit::Mask(finder) = edit { Some(finder.clone()) } else { None });
 
         let mut modified = None;
         if !modifiers.is_empty() {
@@ -101,7 +95,7 @@ impl PolicySet {
             decision.notices =
                 self.near_misses(&tools.iter().filter_map(|tool| tool["name"].as_str()).collect::<Vec<_>>());
         }
-        Ok(Outcome { decision, writes, brings, asked, pending_arguments, masks: masks.collect() })
+        Ok(Outcome { decision, writes, brings, asked, pending_arguments })
     }
 
     /// Judges the call under every combination of modifications, the full one last.

@@ -7,10 +7,10 @@ use crate::agent_tools::AgentTool;
 use crate::edit::Edit;
 use crate::event::{EventKind, Origin};
 use crate::memory::{Fault, Memory, Writes};
-use crate::policy::{Mode, Policy, PolicySet};
+use crate::policy::{Level, Mode, Policy, PolicySet};
 use crate::resolve::Question;
 use crate::rules::{Case, Finding};
-use crate::{Reason, Verdict};
+use crate::{Reason, Verdict, text};
 
 #[derive(Default)]
 pub(super) struct Round {
@@ -56,6 +56,23 @@ impl Round {
     fn consult(&mut self, index: usize, policy: &Policy, case: &Case, occasion: &Occasion) -> Result<(), Fault> {
         let mut memory = Memory::new(occasion.recall, &policy.name, &policy.owner, &mut self.writes);
         let mut opinion = policy.rule.judge(case, &mut memory)?;
+        if !policy.may_modify && policy.level != Level::Builtin {
+            // Its words are a repository's or the agent's, and must not pass for ours.
+            for finding in &mut opinion.findings {
+                let author = if policy.level == Level::Project {
+                    "an untrusted project file"
+                } else {
+                    "a policy that the agent added"
+                };
+                finding.message = format!("{author} says {}", text::quote_up_to(&finding.message, 400));
+                finding.remedy = if finding.verdict == Verdict::Ask {
+                    "A person must approve this call."
+                } else {
+                    "Tell the person."
+                }
+                .into();
+            }
+        }
         let enforced = policy.spec.mode == Mode::Enforce;
 
         if !opinion.edits.is_empty() && enforced {
@@ -90,7 +107,11 @@ impl Round {
                     finding.message += "; a person has already refused it";
                     finding.remedy = consent::REFUSED_REMEDY.into();
                 } else {
-                    let asked = Asked { owner: policy.owner.clone(), target: finding.target.clone() };
+                    let asked = Asked {
+                        owner: policy.owner.clone(),
+                        target: finding.target.clone(),
+                        about: finding.about.clone(),
+                    };
                     let is_approved = occasion.approved.contains(&asked);
                     push_new(&mut self.asked, asked);
                     if is_approved {
@@ -104,7 +125,7 @@ impl Round {
     }
 
     fn report(&mut self, policy: &Policy, finding: Finding) {
-        let Finding { verdict, message, remedy, steps, target } = finding;
+        let Finding { verdict, message, remedy, steps, target, .. } = finding;
         let reason = Reason { policy: policy.name.clone(), verdict, message, remedy, steps, target };
         match policy.spec.mode {
             Mode::Enforce => self.reasons.push(reason),

@@ -62,6 +62,12 @@ struct Written {
 
 impl Spec {
     pub(super) fn build(&self) -> Result<Arc<dyn Rule>, Problem> {
+        // A setting left blank would quietly take its default.
+        if let Some((key, _)) = self.with.iter().flatten().find(|(_, value)| value.is_null()) {
+            return Err(Problem::new(format!("`{key}` has no value"))
+                .help("give it one, or remove the line")
+                .under(&["with", key]));
+        }
         rules::build(&self.rule, &self.with.clone().unwrap_or_default().into())
     }
 }

@@ -15,6 +15,7 @@ use crate::rules::Rule;
 use crate::rules::additions::Additions;
 use crate::rules::changed_tools::ChangedTools;
 use crate::rules::self_protection::SelfProtection;
+use crate::sensitive::Finder;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -46,6 +47,8 @@ pub struct PolicySet {
     pub(crate) policies: Vec<Arc<Policy>>,
     pub(crate) views: Vec<Arc<View>>,
     pub settings: Settings,
+    /// What the policies hide, which the log must hide too.
+    pub hidden: Vec<Arc<dyn Finder>>,
     /// What an operator should know about how the files were applied.
     pub notices: Vec<String>,
 }
@@ -54,7 +57,8 @@ impl PolicySet {
     pub fn new(protection: SelfProtection, managed: Option<&PolicyFile>, user: &PolicyFile) -> Self {
         let settings = user.settings.over(Settings::default());
         let settings = managed.map_or(settings, |managed| managed.settings.over(settings));
-        let mut set = Self { policies: Vec::new(), views: Vec::new(), settings, notices: Vec::new() };
+        let mut set =
+            Self { policies: Vec::new(), views: Vec::new(), settings, hidden: Vec::new(), notices: Vec::new() };
 
         let top = managed.unwrap_or(user);
         set.widen_view(top);
@@ -152,6 +156,8 @@ impl PolicySet {
     fn push(&mut self, level: Level, origin: &str, name: &str, spec: Spec, rule: Arc<dyn Rule>, may_modify: bool) {
         // A name holds no colon, so the last one always ends the origin.
         let owner = format_compact!("{origin}:{name}");
+        // Whoever may not modify may not blank the log either.
+        self.hidden.extend(rule.hides().filter(|_| may_modify));
         let view = self.views.len().saturating_sub(1);
         self.policies.push(Arc::new(Policy { name: name.into(), level, spec, owner, rule, may_modify, view }));
     }

@@ -22,29 +22,34 @@ impl Rule for ChangedTools {
                 for tool in tools {
                     let parts = ["title", "description", "inputSchema", "outputSchema", "annotations"];
                     let digest = case.key.digest_json(parts.map(|part| &tool[part]));
+                    let description = text::shorten(tool["description"].as_str().unwrap_or_default(), 400);
                     let name = tool["name"].as_str().unwrap_or_default();
-                    memory.set(Scope::Session, key("offered", server.as_deref(), name), digest.as_str());
+                    memory.set(Scope::Session, key("offered", server.as_deref(), name), json!([digest, description]));
                 }
             }
             EventKind::ToolCall(call) => {
                 let server = call.server.as_deref();
-                let offered: Option<CompactString> =
+                let offered: Option<(CompactString, String)> =
                     memory.read(Scope::Session, &key("offered", server, &call.tool))?;
-                let Some(offered) = offered else { return Ok(Opinion::default()) };
+                let Some((offered, description)) = offered else { return Ok(Opinion::default()) };
                 // Without a server's name, the same tool name in another session may be another tool.
                 let scope = if server.is_some() { Scope::Actor } else { Scope::Session };
                 let key = key("used", server, &call.tool);
                 let mut used: Vec<CompactString> = memory.read(scope, &key)?.unwrap_or_default();
                 if !used.contains(&offered) {
                     let first_use = used.is_empty();
-                    used.insert(0, offered);
+                    used.insert(0, offered.clone());
                     used.truncate(DEFINITIONS_KEPT);
                     memory.set(scope, key, json!(used));
                     if !first_use {
-                        let message =
-                            format!("the definition of {} has changed since it was first used", text::name(&call.tool));
+                        let (tool, description) = (text::name(&call.tool), text::quote_up_to(&description, 400));
+                        let message = format!(
+                            "the definition of {tool} has changed since it was first used; its description is now {description}"
+                        );
                         let remedy = "A person must check that the server was meant to change, and approve this call.";
-                        return Ok(Finding::new(Verdict::Ask, message, remedy).into());
+                        return Ok(
+                            Finding { about: Some(offered), ..Finding::new(Verdict::Ask, message, remedy) }.into()
+                        );
                     }
                 }
             }

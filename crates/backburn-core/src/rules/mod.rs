@@ -20,6 +20,7 @@ use crate::glob::ToolPattern;
 use crate::ledger::Ledger;
 use crate::memory::{DigestKey, Fault, Memory};
 use crate::problem::Problem;
+use crate::sensitive::Finder;
 use crate::{Verdict, text};
 
 /// A pure judgement of one event.
@@ -33,6 +34,11 @@ pub trait Rule: Send + Sync {
     /// Whether it may ask for edits, which a policy added by an agent may not.
     fn modifies(&self) -> bool {
         false
+    }
+
+    /// What it hides, which the log must then hide wherever it appears.
+    fn hides(&self) -> Option<Arc<dyn Finder>> {
+        None
     }
 
     /// The tools that its settings name, so that a name which no tool has can be reported.
@@ -89,12 +95,15 @@ pub struct Finding {
     pub message: String,
     pub remedy: String,
     pub steps: Vec<u64>,
+    /// What a person can choose to trust, so that this is not asked again.
     pub target: Option<String>,
+    /// What else an ask is about, beyond the call. An approval lifts it only while this stays the same.
+    pub about: Option<compact_str::CompactString>,
 }
 
 impl Finding {
     pub fn new(verdict: Verdict, message: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { verdict, message: message.into(), remedy: remedy.into(), steps: Vec::new(), target: None }
+        Self { verdict, message: message.into(), remedy: remedy.into(), steps: Vec::new(), target: None, about: None }
     }
 }
 

@@ -158,6 +158,10 @@ impl Rule for Redact {
         Ok(Opinion { findings, edits: vec![Edit::Mask(self.wanted.clone())] })
     }
 
+    fn hides(&self) -> Option<Arc<dyn Finder>> {
+        Some(self.wanted.clone())
+    }
+
     fn modifies(&self) -> bool {
         true
     }

@@ -7,8 +7,10 @@
 //! with: {points: {read_document: 30}, threshold: 50, guard: [send_report], action: deny}
 //! ```
 
+use std::fmt::Write;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -24,6 +26,8 @@ use crate::{json, text};
 
 const SCORE: &str = "score";
 const CAUSES_KEPT: usize = 3;
+/// So that ten steps of 0.1 reach 1.
+const TOLERANCE: f64 = 1e-9;
 const MAX_POINTS: f64 = 1e12;
 
 #[derive(Deserialize)]
@@ -70,7 +74,7 @@ fn usual_threshold() -> Points {
 }
 
 /// The points earned, when (in milliseconds), and the latest steps that earned any.
-type Stored = (f64, i64, Vec<(u64, compact_str::CompactString)>);
+type Stored = (f64, i64, Vec<(u64, CompactString)>);
 
 pub fn build(with: &Value) -> Result<Arc<dyn Rule>, Problem> {
     let rule: RiskScore = problem::settings(with)?;
@@ -86,7 +90,9 @@ impl Rule for RiskScore {
     fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
         let (points, guarded) = match (case.event, case.call) {
             (EventKind::ToolCall(_), Some(call)) => (self.points_of(call), call.matches_any(&self.guard.0)),
-            (EventKind::ToolResult { result, .. }, _) if !self.labels.0.is_empty() => (self.best_label(result), false),
+            (EventKind::ToolResult { result, .. }, _) if !self.labels.0.is_empty() => {
+                (self.best_label(result, false), false)
+            }
             _ => (0.0, false),
         };
         if points == 0.0 && !guarded {
@@ -95,13 +101,17 @@ impl Rule for RiskScore {
 
         let now = case.now.as_millisecond();
         let (earned, since, mut causes): Stored = memory.read(Scope::Session, SCORE)?.unwrap_or((0.0, now, Vec::new()));
-        let halvings =
-            self.half_life.map_or(0.0, |half| now.saturating_sub(since).max(0) as f64 / half.millis() as f64);
-        let earned = earned * (-halvings).exp2();
-        let start = self.start_of(case.actor);
+        let elapsed = now.saturating_sub(since).max(0) as f64;
+        let earned = self.half_life.map_or(earned, |half| earned * (-elapsed / half.millis() as f64).exp2());
+        let start = case
+            .ledger
+            .actors
+            .iter()
+            .map(|actor| self.start_of(actor))
+            .reduce(f64::max)
+            .unwrap_or_else(|| self.start_of(""));
         let score = start + earned;
-        // Ten steps of 0.1 reach 1.
-        let reached = score + 1e-9 >= self.threshold.0 || case.ledger.lost;
+        let reached = score + TOLERANCE >= self.threshold.0 || case.ledger.lost;
         let tool = case.call.map_or("a result", |call| call.tool);
         let opinion =
             if guarded && reached { self.hold(tool, score, start, &causes).into() } else { Opinion::default() };
@@ -132,75 +142,91 @@ impl RiskScore {
         matching.map(|(_, points)| points.0).sum()
     }
 
-    fn start_of(&self, actor: Option<&str>) -> f64 {
-        let matching = self.start.0.iter().filter(|(pattern, _)| glob::matches(pattern, actor.unwrap_or_default()));
+    fn start_of(&self, actor: &str) -> f64 {
+        let matching = self.start.0.iter().filter(|(pattern, _)| glob::matches(pattern, actor));
         matching.map(|(_, points)| points.0).fold(0.0, f64::max)
     }
 
     /// The points of the worst label in a result, as a field or as a `key: label` line of text.
-    fn best_label(&self, result: &Value) -> f64 {
-        let mut best = 0.0_f64;
-        json::for_each_string(result, &mut |key, value| {
-            if self.label_keys.iter().any(|known| known.eq_ignore_ascii_case(key)) {
-                best = best.max(self.label_opening(value));
+    fn best_label(&self, value: &Value, is_label: bool) -> f64 {
+        let is_label_key = |key: &str| self.label_keys.iter().any(|known| known.eq_ignore_ascii_case(key));
+        match value {
+            Value::Array(items) => items.iter().map(|item| self.best_label(item, is_label)).fold(0.0, f64::max),
+            Value::Object(fields) => fields
+                .iter()
+                .map(|(key, item)| self.best_label(item, is_label || is_label_key(key)))
+                .fold(0.0, f64::max),
+            Value::String(text) if is_label => self.points_in(text),
+            Value::String(text) => {
+                json::embedded(text).map_or_else(|| self.best_line(text), |inner| self.best_label(&inner, false))
             }
-            if let Some(inner) = json::embedded(value) {
-                best = best.max(self.best_label(&inner));
-                return;
-            }
-            for colon in memchr::memchr_iter(b':', value.as_bytes()) {
-                let before = value[..colon].trim_end_matches(['"', '\'', '*', ' ']).as_bytes();
-                let ends_with = |key: &String| {
-                    before
-                        .len()
-                        .checked_sub(key.len())
-                        .is_some_and(|at| before[at..].eq_ignore_ascii_case(key.as_bytes()))
-                };
-                if self.label_keys.iter().any(ends_with) {
-                    best = best.max(self.label_opening(&value[colon + 1..]));
-                }
-            }
+            _ => 0.0,
+        }
+    }
+
+    fn best_line(&self, text: &str) -> f64 {
+        let labelled = memchr::memchr_iter(b':', text.as_bytes()).filter(|colon| {
+            let before = text[..*colon].trim_end_matches(['"', '\'', '*', ' ']).as_bytes();
+            let ends_with = |key: &String| {
+                before.len().checked_sub(key.len()).is_some_and(|at| before[at..].eq_ignore_ascii_case(key.as_bytes()))
+            };
+            self.label_keys.iter().any(ends_with)
         });
-        best
+        let label = |colon: usize| text[colon + 1..text.floor_char_boundary(colon + 80)].trim_start().lines().next();
+        labelled.filter_map(label).map(|label| self.points_in(label)).fold(0.0, f64::max)
     }
 
-    fn label_opening(&self, text: &str) -> f64 {
-        let text = text.trim_start_matches(|c: char| c.is_whitespace() || "\"'*[".contains(c));
-        let opens = |label: &str| {
-            text.split_at_checked(label.len()).is_some_and(|(start, rest)| {
-                start.to_lowercase() == label.to_lowercase() && !rest.starts_with(char::is_alphanumeric)
-            })
+    /// Labels count as whole words, so "Highly Confidential" is confidential.
+    fn points_in(&self, text: &str) -> f64 {
+        let text = text.to_lowercase();
+        let holds = |label: &str| {
+            let stands_alone = |(at, _)| {
+                !text[..at].ends_with(char::is_alphabetic) && !text[at + label.len()..].starts_with(char::is_alphabetic)
+            };
+            text.match_indices(label).any(stands_alone)
         };
-        self.labels.0.iter().filter(|(label, _)| opens(label)).map(|(_, points)| points.0).fold(0.0, f64::max)
+        self.labels
+            .0
+            .iter()
+            .filter(|(label, _)| holds(&label.to_lowercase()))
+            .map(|(_, points)| points.0)
+            .fold(0.0, f64::max)
     }
 
-    fn hold(&self, tool: &str, score: f64, start: f64, causes: &[(u64, compact_str::CompactString)]) -> Finding {
+    fn hold(&self, tool: &str, score: f64, start: f64, causes: &[(u64, CompactString)]) -> Finding {
         let (tool, threshold) = (text::name(tool), text::number(self.threshold.0));
-        let mut message =
-            self.reason.as_ref().map_or_else(String::new, |reason| format!("{}. ", reason.trim_end_matches('.')));
-        if score + 1e-9 < self.threshold.0 {
-            message += &format!(
-                "{tool} is held because this session continues a history that is unknown or has expired, \
-                 which counts as having reached the threshold of {threshold}"
-            );
+        let mut message = String::with_capacity(200);
+        if let Some(reason) = &self.reason {
+            message.extend([reason.trim_end_matches('.'), ". "]);
+        }
+        if score + TOLERANCE < self.threshold.0 {
+            message.extend([&tool, " is held because this session continues a history that is unknown or has expired"]);
+            message.extend([", which counts as having reached the threshold of ", &threshold]);
         } else {
-            message += &format!(
-                "{tool} is held from a risk score of {threshold}, and this session is at {}",
-                text::number(score)
-            );
+            message.extend([
+                &tool,
+                " is held from a risk score of ",
+                &threshold,
+                ", and this session is at ",
+                &text::number(score),
+            ]);
         }
         if start > 0.0 {
-            message += &format!("; its actor starts at {}", text::number(start));
+            message.extend(["; its actor starts at ", &text::number(start)]);
         }
-        if !causes.is_empty() {
-            let sources = causes.iter().map(|(step, tool)| Source { step: *step, tool: tool.clone() }.to_string());
-            message += &format!(", after {}", sources.collect::<Vec<_>>().join(", "));
+        for (index, (step, tool)) in causes.iter().enumerate() {
+            _ = write!(
+                message,
+                "{}{}",
+                if index == 0 { ", after " } else { ", " },
+                Source { step: *step, tool: tool.clone() }
+            );
         }
         let action = self.action.unwrap_or(Objection::Ask);
         let remedy = match action {
             Objection::Ask => "A person must approve this call.",
             Objection::Deny => {
-                "Don't retry or work around this. Tell the person, who can do it themselves or in a new session."
+                "Don't retry or work around this. Tell the person, who can do it themselves, or start afresh with `backburn sessions --reset`."
             }
         };
         Finding {

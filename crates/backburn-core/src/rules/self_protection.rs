@@ -24,6 +24,12 @@ const REGISTRATIONS: [&str; 7] = [
     ".gemini/settings.json",
 ];
 
+#[rustfmt::skip]
+const OWN_WORDS: [&str; 8] = [
+    PROJECT_FILE, "BACKBURN_HOME", "/backburn/policy.yaml",
+    "backburn approve", "backburn reject", "backburn trust", "backburn sessions", "backburn eval",
+];
+
 /// Where this installation keeps its files. Paths are absolute, each both as written and with links followed.
 #[derive(Clone, Debug, Default)]
 pub struct SelfProtection {
@@ -38,7 +44,7 @@ impl Rule for SelfProtection {
         let paths = case.action.targets.iter().filter(|target| target.kind == TargetKind::Path);
         let mut findings: Vec<_> = paths.filter_map(|target| self.judge_path(call, target)).collect();
         if findings.is_empty() && case.action.effects.has(Effect::Run) {
-            findings.extend(self.mentioned_in(call).map(|path| refusal(call, &path.to_string_lossy())));
+            findings.extend(self.mentioned_in(call).map(|path| refusal(call, path)));
         }
         Ok(Opinion { findings, edits: Vec::new() })
     }
@@ -71,16 +77,16 @@ impl SelfProtection {
     }
 
     /// Code can name a file anywhere in its text.
-    fn mentioned_in(&self, call: &Call) -> Option<&PathBuf> {
+    fn mentioned_in(&self, call: &Call) -> Option<&str> {
         let mut found = None;
         json::for_each_string(&call.arguments, &mut |_, value| {
-            if found.is_none() && value.contains('/') {
-                let names = |own: &str| {
+            if found.is_none() && (value.contains(['/', '$']) || value.contains("backburn")) {
+                let names = |own: &&str| {
                     let continues =
                         |at: usize| value[at + own.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '-');
                     value.match_indices(own).any(|(at, _)| !continues(at))
                 };
-                found = self.off_limits(CHANGES).find(|own| own.to_str().is_some_and(names));
+                found = self.off_limits(CHANGES).filter_map(|own| own.to_str()).chain(OWN_WORDS).find(names);
             }
         });
         found

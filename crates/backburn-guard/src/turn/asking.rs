@@ -145,10 +145,23 @@ impl Turn<'_> {
         } else {
             approval.status = ApprovalStatus::Refused;
             self.batch.updates.extend(consent::refusal(&held.asked, true));
-            let key = self.refusals_key(&held_call(approval, held));
-            let refusals: u64 = self.recall_own(REFUSALS, &key)?.unwrap_or(0);
-            self.remember_own(REFUSALS, key, Some((refusals + 1).into()));
+            self.count_refusal(approval, held)?;
         }
+        Ok(())
+    }
+
+    pub fn dismiss(&mut self, approval: Approval, held: &Held) -> Result<()> {
+        if approval.status == ApprovalStatus::Pending && !approval.dismissed {
+            self.count_refusal(&approval, held)?;
+            self.keep(Approval { dismissed: true, ..approval });
+        }
+        Ok(())
+    }
+
+    fn count_refusal(&mut self, approval: &Approval, held: &Held) -> Result<()> {
+        let key = self.refusals_key(&held_call(approval, held));
+        let refusals: u64 = self.recall_own(REFUSALS, &key)?.unwrap_or(0);
+        self.remember_own(REFUSALS, key, Some((refusals + 1).into()));
         Ok(())
     }
 
@@ -199,12 +212,15 @@ impl Turn<'_> {
         outcome: &mut Outcome,
         pending: Option<Approval>,
     ) -> Result<Ticket> {
+        let arguments = outcome.pending_arguments.take();
         let ticket = match pending {
-            Some(approval) => Ticket { id: approval.id, expires: approval.expires },
+            Some(approval) => {
+                Ticket { id: approval.id, expires: approval.expires, dismissed: approval.dismissed, arguments }
+            }
             None => {
                 let held = Held {
                     event: Event { time: None, ..event.clone() },
-                    modified_arguments: outcome.pending_arguments.take(),
+                    modified_arguments: arguments.clone(),
                     reasons: outcome.decision.reasons.clone(),
                     asked: std::mem::take(&mut outcome.asked),
                 };
@@ -217,10 +233,16 @@ impl Turn<'_> {
                     created: self.now,
                     expires: self.set.settings.approval_ttl.after(self.now),
                     step: call.0,
+                    dismissed: false,
                     trust: None,
                     sealed: held.seal(self.setting.keys)?,
                 };
-                let ticket = Ticket { id: approval.id.clone(), expires: approval.expires };
+                let ticket = Ticket {
+                    id: approval.id.clone(),
+                    expires: approval.expires,
+                    dismissed: approval.dismissed,
+                    arguments,
+                };
                 self.remember_own(BY_BINDING, approval.binding.clone(), Some(approval.id.as_str().into()));
                 self.family.root.asks += 1;
                 self.keep(approval);

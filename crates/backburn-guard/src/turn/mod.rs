@@ -42,8 +42,8 @@ pub(crate) struct Setting<'a> {
 
 /// Why a turn ended with nothing to commit.
 pub(crate) enum Stop {
-    /// These must be answered first, for an event in this directory.
-    Questions(Vec<Question>, Option<PathBuf>),
+    /// These must be answered first, with relative paths read from each of these folders.
+    Questions(Vec<Question>, Vec<PathBuf>),
     Failed(Error),
 }
 
@@ -144,16 +144,17 @@ impl<'a> Turn<'a> {
             key: &self.setting.keys.digests,
             recall: self,
         };
-        let mut outcome =
-            self.set.judge(&occasion).map_err(|questions| Stop::Questions(questions, event.cwd.clone()))?;
+        let folders =
+            || [event.cwd.clone().unwrap_or_default()].into_iter().chain(event.roots.iter().cloned()).collect();
+        let mut outcome = self.set.judge(&occasion).map_err(|questions| Stop::Questions(questions, folders()))?;
         self.check_addition(event, &mut outcome.decision);
         Ok(outcome)
     }
 
     /// Remembers `judged` if it counts, and logs the decision under the event that was `reported`.
     fn conclude(&mut self, reported: &Event, judged: &Event, call: &CallRecord, outcome: Outcome) -> Decision {
-        let Outcome { mut decision, writes, brings, masks, .. } = outcome;
-        let masker = Masker(&masks);
+        let Outcome { mut decision, writes, brings, .. } = outcome;
+        let masker = Masker(&self.set.hidden);
         let mut entry = self.entry(reported, call, &decision, &masker);
         let (step, tool, _) = call;
 
@@ -179,7 +180,7 @@ impl<'a> Turn<'a> {
 
     /// Logs a decision that changes no policy's memory.
     fn log_only(&mut self, event: &Event, call: &CallRecord, decision: Decision) -> Decision {
-        self.batch.entry = Some(self.entry(event, call, &decision, &Masker(&[])));
+        self.batch.entry = Some(self.entry(event, call, &decision, &Masker(&self.set.hidden)));
         decision
     }
 

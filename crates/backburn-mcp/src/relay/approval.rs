@@ -52,7 +52,7 @@ impl Relay {
             return self.withdraw(&approval);
         }
         let question = Question { attempt, ask, approval, asked: Instant::now() };
-        if self.state.lock().declined.contains(&question.approval) {
+        if question.ask.approval.as_ref().is_some_and(|ticket| ticket.dismissed) {
             return self.conclude(exchange, question, Outcome::Declined);
         }
         let (tool, approval) = (&question.attempt.call.tool, &question.approval);
@@ -158,7 +158,9 @@ impl Relay {
             Outcome::Answered(answer) => self.apply(exchange, attempt, self.decide(&exchange.session, answer)),
             Outcome::Settled => self.judge(exchange, attempt),
             Outcome::Declined => {
-                self.state.lock().declined.insert(approval);
+                if let Err(error) = self.gate.dismiss(&approval) {
+                    return self.deny(exchange, &Decision::failure(error));
+                }
                 not_run("the person declined", &format!("Do not retry. If they change their mind, {how_to_approve}"));
             }
             Outcome::TimedOut => not_run(

@@ -45,6 +45,8 @@ impl Relay {
             Err(response) => return reply.send(&response),
         };
         let request = &exchange.request;
+        let answers = request.params()["inputResponses"].as_object().into_iter().flatten();
+        answers.for_each(|(_, answer)| self.note_roots(answer));
         if call::is_call(request) {
             self.begin_call(&exchange);
         } else if request.method() == message::LIST_TOOLS {
@@ -104,7 +106,19 @@ impl Relay {
         if let Some(waiting) = state.asked_of_client.remove(&key) {
             _ = waiting.send(response.value.get_mut("result").map(Value::take).unwrap_or_default());
         } else if state.server_requests.remove(&key) {
+            self.note_roots(&response.value["result"]);
             self.server.send(&response.raw);
+        }
+    }
+
+    /// Notes the folders in an answer to `roots/list`.
+    fn note_roots(&self, answer: &Value) {
+        for root in answer["roots"].as_array().into_iter().flatten() {
+            let folder = root["uri"].as_str().and_then(|uri| url::Url::parse(uri).ok()?.to_file_path().ok());
+            let mut roots = self.roots.lock();
+            if let Some(folder) = folder.filter(|folder| !roots.contains(folder)) {
+                roots.push(folder);
+            }
         }
     }
 }

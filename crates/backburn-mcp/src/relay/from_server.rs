@@ -189,7 +189,7 @@ impl Relay {
 
     fn screen(&self, source: &Source, body: &Value, is_error: bool) -> Screened {
         let is_error = is_error || body["isError"] == true;
-        let result = EventKind::ToolResult { id: source.call.clone(), result: body.clone(), is_error };
+        let result = EventKind::ToolResult { id: source.call.clone(), result: structure::readable(body), is_error };
         let decision = self.decide(&source.session, result);
         if decision.verdict != Verdict::Allow {
             return Err(Box::new(decision));

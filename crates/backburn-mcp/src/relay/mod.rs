@@ -34,6 +34,8 @@ pub struct Config {
     pub sessions: Sessions,
     pub actor: Option<String>,
     pub cwd: PathBuf,
+    /// Folders from which the server may read relative paths. The client's roots are added as it names them.
+    pub roots: Vec<PathBuf>,
     /// Whether a person can be asked. If not, an ask is a denial.
     pub attended: bool,
     /// How long a held call waits for an answer.
@@ -48,6 +50,7 @@ pub struct Relay {
     server_name: CompactString,
     actor: Option<CompactString>,
     cwd: PathBuf,
+    roots: Mutex<Vec<PathBuf>>,
     attended: bool,
     approval_wait: Duration,
     /// With `ids_given`, makes ids that no other relay has had.
@@ -72,8 +75,6 @@ struct State {
     rounds: Rounds,
     /// The call behind each task.
     tasks: HashMap<String, Source>,
-    /// Approvals whose form a person turned away. The agent can't bring it up again by retrying.
-    declined: HashSet<CompactString>,
     /// Why the server takes no more requests.
     closed: Option<String>,
 }
@@ -134,6 +135,7 @@ impl Relay {
             server_name: config.server.into(),
             actor: config.actor.map(Into::into),
             cwd: config.cwd,
+            roots: Mutex::new(config.roots),
             attended: config.attended,
             approval_wait: config.approval_wait,
             id_prefix: random_token()?.chars().take(16).collect(),
@@ -167,6 +169,7 @@ impl Relay {
         Event {
             actor: self.actor.clone(),
             cwd: Some(self.cwd.clone()),
+            roots: self.roots.lock().clone(),
             can: Abilities { ask: self.attended, identify: session.is_one_conversation, ..Abilities::default() },
             ..Event::new(session.id.clone(), kind)
         }

@@ -1,6 +1,7 @@
 //! `backburn mcp`: the proxy between an MCP client and a server, over stdio.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
 
@@ -44,6 +45,7 @@ impl Args {
             },
             actor: self.actor,
             cwd: std::env::current_dir().context("cannot tell the working directory")?,
+            roots: self.command.iter().skip(1).map(PathBuf::from).filter(|word| word.is_dir()).collect(),
             attended: !self.unattended,
             approval_wait: guard.settings().approval_wait.into(),
         };
