@@ -47,6 +47,9 @@ fn finds_the_secret_and_nothing_around_it() {
         r#"x {"apiKey": "«a\"b1»", "n": 1"#, r#"{\"client_secret\":\"«abc123»\"}"#, "'password' => '«hunter2»',",
         "const API_KEY: &str = \"«abc123»\";", "config[\"password\"] = \"«hunter2»\"", "--password=«hunter2» --fast",
         "https://x.example/?access_token=«abc123»&page=2", "Server=db;Pwd=«a1b2c3»;Uid=app", "token: «§»",
+        "mysql --password «hunter2» -h db", "tool --api-key '«abc def»'", "the secret key is «1a7b3d».", "API key: «a1b2c3d4»",
+        "Your password is: «Tr0ub4dor&3», keep it", "Shopping Account Password: «some.pass.123» Next Field: x",
+        r#"env {"name":"DB_PASSWORD","value":"«swordfish»"}"#, "- name: DB_PASSWORD\n  value: «hunter2»",
         "-----BEGIN RSA PRIVATE KEY-----\n«§\n§\nAb==»\n-----END RSA PRIVATE KEY-----\n",
         r"-----BEGIN PRIVATE KEY-----\n«§\nAb==»\n-----END PRIVATE KEY-----\n",
         "1\t-----BEGIN OPENSSH PRIVATE KEY-----\n2\t«§\n3\t§»",
@@ -69,6 +72,8 @@ fn code_placeholders_and_hashes_are_not_secrets() {
         "--- PASS: TestLogin2", "\"password\": \"Enter your password\"", "Forgot your password: click here",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "sha512-§==", "123e4567-e89b-12d3-a456-426614174000",
         "task-management-for-teams-and-more", "credentials: \"same-origin\"", "CACHE_KEY=v2", "public_key: §",
+        "the --password option", "--password PASSWORD", "--password --port5432", "--token-file a1b2c3.txt", "Password: cfg.pass1,",
+        "the password is incorrect", "the secret key is base64-encoded", "the key is a1b2c3d4", "name: PORT\nvalue: a1b2c3d4",
         "starts_with(\"-----BEGIN PRIVATE KEY-----\")", "-----BEGIN CERTIFICATE-----\n§\n-----END CERTIFICATE-----",
     ]);
 }
@@ -131,10 +136,12 @@ fn nothing_hides_in_a_forged_marker() {
 fn numbers_and_keys_are_masked_alike_in_a_value_and_in_json_text() {
     let original = json!({
         "card": 4111111111111111_u64, "password": 123456, "api_keys": ["a1b2c3d4"], "max_tokens": 4096,
+        "env": [{"name": "DB_PASSWORD", "value": "swordfish"}, {"name": "PORT", "value": "a1b2c3"}],
         "owed": {"a@acme.example": 1, "b@acme.example": 2}, "note": "é\ndana@acme.example\n",
     });
     let expected = json!({
         "card": "[REDACTED:card]", "password": "[REDACTED:secret]", "api_keys": ["[REDACTED:secret]"], "max_tokens": 4096,
+        "env": [{"name": "DB_PASSWORD", "value": "[REDACTED:secret]"}, {"name": "PORT", "value": "a1b2c3"}],
         "owed": {"[REDACTED:email]": 1, "[REDACTED:email#2]": 2}, "note": "é\n[REDACTED:email]\n",
     });
     let (mut original, mut expected) = (original, expected);

@@ -18,7 +18,7 @@ fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
 
-fn is_name_byte(byte: u8) -> bool {
+pub(super) fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
@@ -37,7 +37,7 @@ pub(super) fn at_sign(bytes: &[u8], sign: usize, add: &mut impl FnMut(Range<usiz
         run_start(bytes, sign, |byte| matches!(byte, b' ' | b'\t' | b'"' | b'\'' | b'\\' | b']' | b'*' | b'`'));
     let name_start = past_escape(bytes, run_start(bytes, name_end, is_name_byte));
     let name = bytes.get(name_start..name_end).unwrap_or_default();
-    let Some(secrecy) = names::secrecy(name) else { return after_sign };
+    let Some(secrecy) = secrecy(bytes, name_start..name_end) else { return after_sign };
     // The end of a marker or of `${NAME:-default}`, and not a name.
     if bytes.get(..name_start).is_some_and(|lead| lead.ends_with(b"REDACTED:") || lead.ends_with(b"${")) {
         return after_sign;
@@ -58,7 +58,10 @@ pub(super) fn at_sign(bytes: &[u8], sign: usize, add: &mut impl FnMut(Range<usiz
     }
     let is_cookie = name.last_chunk::<6>().is_some_and(|word| word.eq_ignore_ascii_case(b"cookie"));
     let end = bare_end(bytes, value_start, is_cookie);
-    let is_code = !is_setting && is_code(bytes, value_start..end, is_tight);
+    let value = bytes.get(value_start..end).unwrap_or_default();
+    let is_form = byte(bytes, sign) == b':' && is_heading(name) && !b",;)".contains(&byte(bytes, end));
+    let is_answer = is_form && looks_generated(value) && byte(value, 0).is_ascii_lowercase();
+    let is_code = !is_setting && !is_answer && is_code(bytes, value_start..end, is_tight);
     match literal(bytes, start..end, secrecy).filter(|_| !is_code) {
         Some(secret) => {
             add(secret);
@@ -67,6 +70,29 @@ pub(super) fn at_sign(bytes: &[u8], sign: usize, add: &mut impl FnMut(Range<usiz
         // Going back over all of a long value for each name inside it would take quadratic time.
         None => after_sign.max(end.saturating_sub(64)),
     }
+}
+
+/// What a name says of its value, helped by the words before it: `API key`, or `name: DB_PASSWORD` and then `value`.
+fn secrecy(bytes: &[u8], name: Range<usize>) -> Option<Secrecy> {
+    let word = bytes.get(name.clone())?;
+    if word.eq_ignore_ascii_case(b"key") && before(bytes, name.start) == b' ' {
+        let phrase = bytes.get(run_start(bytes, name.start - 1, |byte| byte.is_ascii_alphabetic())..name.end)?;
+        return names::secrecy(phrase).map(|_| Secrecy::Possible);
+    }
+    if word.eq_ignore_ascii_case(b"value") {
+        let is_padding = |byte: u8| byte.is_ascii_whitespace() || b"\"'\\,:=".contains(&byte);
+        let end = run_start(bytes, name.start, is_padding);
+        let start = run_start(bytes, end, is_name_byte);
+        let label_end = run_start(bytes, start, is_padding);
+        let label = bytes.get(run_start(bytes, label_end, is_name_byte)..label_end)?;
+        return names::secrecy(bytes.get(start..end)?).filter(|_| names::is_naming_key(label));
+    }
+    names::secrecy(word)
+}
+
+/// Whether a name is written as on a form, `Password`, rather than as in code.
+fn is_heading(name: &[u8]) -> bool {
+    matches!(name, [b'A'..=b'Z', rest @ ..] if rest.iter().all(u8::is_ascii_lowercase))
 }
 
 /// The secret in `range`, if that is one: all of it but a scheme such as `Bearer`.
@@ -94,7 +120,7 @@ fn past_type(bytes: &[u8], start: usize) -> usize {
 }
 
 /// The content of the string that opens at `start`. Its quotes may be escaped, as in JSON inside JSON.
-fn quoted(bytes: &[u8], start: usize) -> Option<Range<usize>> {
+pub(super) fn quoted(bytes: &[u8], start: usize) -> Option<Range<usize>> {
     let start = start + usize::from(byte(bytes, start) == b'b');
     let opening = run_end(bytes, start, |byte| byte == b'\\');
     let (quote, escapes) = (byte(bytes, opening), opening - start);

@@ -64,6 +64,7 @@ impl Search<'_> {
         let mut across = across.as_slice();
         let bytes = json.as_bytes();
         let (mut key, mut outer_keys) = ("", Vec::new());
+        let mut named = None;
         let (mut at, mut masked_keys) = (0, 0);
         while let Some(&first) = bytes.get(at) {
             let (range, has_escapes) = match first {
@@ -72,7 +73,7 @@ impl Search<'_> {
                 _ => {
                     match first {
                         b'{' => outer_keys.push(key),
-                        b'}' => key = outer_keys.pop().unwrap_or_default(),
+                        b'}' => (key, named) = (outer_keys.pop().unwrap_or_default(), None),
                         _ => {}
                     }
                     at += 1;
@@ -91,7 +92,9 @@ impl Search<'_> {
             }
             clip(&mut across, written, range.start, found);
             if is_key {
-                key = written;
+                key = super::goes_by(written, named);
+            } else if super::names::is_naming_key(key.as_bytes()) && is_secret_name(written) {
+                named = Some(written);
             }
             if found.len() == from {
                 continue;

@@ -7,6 +7,7 @@ use compact_str::ToCompactString;
 use serde_json::{Map, Value};
 
 use super::embedded::{locate, locate_whole};
+use super::names::{goes_by, name_of_value};
 use super::{Finder, Found, Kind, marker};
 
 /// Masking can uncover more to mask, as by ending a word. Text that is still doing so after this many rounds goes whole.
@@ -67,8 +68,10 @@ fn mask_under(key: &str, value: &mut Value, finders: &[&dyn Finder]) -> bool {
         }
         Value::Array(items) => items.iter_mut().fold(false, |changed, item| mask_under(key, item, finders) | changed),
         Value::Object(fields) => {
-            let changed =
-                fields.iter_mut().fold(false, |changed, (key, item)| mask_under(key, item, finders) | changed);
+            let name = name_of_value(fields).map(str::to_owned);
+            let changed = fields
+                .iter_mut()
+                .fold(false, |changed, (key, item)| mask_under(goes_by(key, name.as_deref()), item, finders) | changed);
             mask_keys(fields, finders) | changed
         }
         Value::Null | Value::Bool(_) => false,
@@ -122,10 +125,13 @@ fn each_text(key: &str, value: &Value, visit: &mut impl FnMut(&str, &str) -> Con
         Value::String(text) => visit(key, text),
         Value::Number(number) => visit(key, &number.to_compact_string()),
         Value::Array(items) => items.iter().try_for_each(|item| each_text(key, item, visit)),
-        Value::Object(fields) => fields.iter().try_for_each(|(key, item)| {
-            visit("", key)?;
-            each_text(key, item, visit)
-        }),
+        Value::Object(fields) => {
+            let name = name_of_value(fields);
+            fields.iter().try_for_each(|(key, item)| {
+                visit("", key)?;
+                each_text(goes_by(key, name), item, visit)
+            })
+        }
         Value::Null | Value::Bool(_) => ControlFlow::Continue(()),
     }
 }

@@ -1,21 +1,25 @@
 //! Finding and masking secrets and personal data.
 
 mod assignments;
+mod confidential;
 mod embedded;
 mod marker;
 mod mask;
 mod names;
 mod numbers;
 mod personal;
+mod phrases;
 mod secrets;
 mod tokens;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(crate) use confidential::confidential;
+pub use confidential::is_secret_field;
 pub use marker::Kind;
 pub use mask::{finds_any, kinds_found, mask_text, mask_value};
-pub use names::is_secret_name;
+pub use names::{goes_by, is_secret_name, name_of_value};
 pub use personal::{Personal, PersonalKind};
 pub use secrets::Secrets;
 

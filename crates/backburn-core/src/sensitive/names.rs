@@ -1,5 +1,7 @@
 //! Which names hold secrets, judged by their last words: `DB_PASSWORD` and `apiKey` do, `token_count` does not.
 
+use serde_json::{Map, Value};
+
 use super::{is_one_of, run_start};
 
 /// How firmly a name says that its value is secret.
@@ -34,6 +36,21 @@ const QUESTIONS: &[&str] = &["is", "has", "use", "show", "hide", "forgot", "requ
 /// Whether a variable, header or JSON key of this name is likely to hold a secret.
 pub fn is_secret_name(name: &str) -> bool {
     secrecy(name.as_bytes()).is_some()
+}
+
+/// The secret's name that the `value` of an object such as `{"name": "DB_PASSWORD", "value": …}` goes by.
+pub fn name_of_value(fields: &Map<String, Value>) -> Option<&str> {
+    let names = fields.iter().filter(|(key, _)| is_naming_key(key.as_bytes()));
+    names.filter_map(|(_, name)| name.as_str()).find(|name| is_secret_name(name))
+}
+
+/// The name that a field is judged by, given its object's `name_of_value`.
+pub fn goes_by<'a>(key: &'a str, name_of_value: Option<&'a str>) -> &'a str {
+    name_of_value.filter(|_| key.eq_ignore_ascii_case("value")).unwrap_or(key)
+}
+
+pub(super) fn is_naming_key(key: &[u8]) -> bool {
+    is_one_of(key, &["name", "key"])
 }
 
 pub(super) fn secrecy(name: &[u8]) -> Option<Secrecy> {
@@ -87,7 +104,7 @@ pub(super) fn is_variable(name: &[u8]) -> bool {
 }
 
 /// Splits off the last word of a name in any case style, ignoring digits and punctuation after it.
-fn last_word(name: &[u8]) -> (&[u8], &[u8]) {
+pub(super) fn last_word(name: &[u8]) -> (&[u8], &[u8]) {
     let end = run_start(name, name.len(), |byte| !byte.is_ascii_alphabetic());
     let start = match run_start(name, end, |byte| byte.is_ascii_lowercase()) {
         start if start == end => run_start(name, end, |byte| byte.is_ascii_uppercase()),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Finder, Found, Kind, assignments, before, byte, names, past_escape, run_end, run_start, tokens};
+use super::{Finder, Found, Kind, assignments, before, byte, names, past_escape, phrases, run_end, run_start, tokens};
 
 /// Finds keys, tokens and passwords. Each range is one secret, without its name or quotes, and none overlap.
 pub struct Secrets;
@@ -22,6 +22,7 @@ impl Finder for Secrets {
             let is_url = bytes.get(at..at + 3) == Some(b"://");
             at = if is_url { url(bytes, at + 3, &mut add) } else { assignments::at_sign(bytes, at, &mut add) };
         }
+        phrases::find(bytes, &mut add);
         tokens::find(bytes, &mut add);
         private_keys(bytes, &mut add);
         super::unite(found, from);
