@@ -16,4 +16,4 @@ tools:
   # The result is a diff, which shows the lines around each edit.
   edit_file: {does: write, targets: {path: path, oldText: text, newText: text}, returns: [private, third_party], vouches: {}}
   create_directory: {does: write, targets: {path: path}, returns: [], vouches: {}}
-  move_file: {does: write, targets: {source: path, destination: path}, returns: [], vouches: {}}
+  move_file: {does: write, targets: {source: move path, destination: path}, returns: [], vouches: {}}

@@ -25,7 +25,7 @@ tools:
   browser_verify_value: {does: read, vouches: {}}
   browser_get_config: {does: read, vouches: {}}
   browser_route_list: {does: read, vouches: {}}
-  browser_cookie_list: {does: read, vouches: {}}
+  browser_cookie_list: {does: read, targets: {domain: text, path: text}, vouches: {}}
   browser_cookie_get: {does: read, vouches: {}}
   browser_localstorage_list: {does: read, vouches: {}}
   browser_localstorage_get: {does: read, vouches: {}}
@@ -62,7 +62,7 @@ tools:
   browser_drop: {does: [send, run], targets: {paths: read path}, public: true, returns: [private, third_party], vouches: {}}
   browser_evaluate: {does: run, targets: {function: text, filename: write path}, returns: [private, third_party], vouches: {}}
   browser_run_code_unsafe: {does: run, targets: {code: text, filename: read path}, returns: [private, third_party], vouches: {}}
-  browser_route: {does: run, targets: {bodyFile: read path, upstream: send host}, vouches: {}}
+  browser_route: {does: run, targets: {bodyFile: read path}, vouches: {}}
   browser_resume: {does: run, vouches: {}}
   browser_unroute: {does: run, vouches: {}}
   browser_network_state_set: {does: run, vouches: {}}
