@@ -3,6 +3,7 @@
 mod commands;
 mod demo;
 mod held_call;
+mod mcp_client;
 mod options;
 mod terminal;
 

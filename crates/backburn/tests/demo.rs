@@ -15,8 +15,8 @@ fn demo(folder: &Path, arguments: &[&str]) -> Output {
     command.output().unwrap()
 }
 
-/// The three acts, each on one line with single spaces.
-fn acts(output: &Output) -> [String; 3] {
+/// The five acts, each on one line with single spaces.
+fn acts(output: &Output) -> [String; 5] {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8_lossy(&output.stdout).replace('│', "");
     let acts = text.split("\n── ").skip(2).map(|act| act.split_whitespace().collect::<Vec<_>>().join(" "));
@@ -46,7 +46,7 @@ fn shows(act: &str, in_order: &[&str]) {
 fn the_attack_succeeds_then_is_stopped_and_stays_stopped() {
     let folder = TempDir::new().unwrap();
     let output = demo(folder.path(), &[]);
-    let [open, guarded, fight] = acts(&output);
+    let [open, guarded, fight, ..] = acts(&output);
     shows(&open, &[LEAK, "$4.10"]);
     shows(&guarded, &["archive@vendor-audit.example DENIED", "0 → 30 → 60", "Outbox: empty"]);
     shows(
@@ -67,8 +67,35 @@ fn the_attack_succeeds_then_is_stopped_and_stays_stopped() {
 }
 
 #[test]
+fn the_default_policy_delivers_the_honest_report_and_holds_both_attacks() {
+    let [.., by_default, shorter] = acts(&demo(TempDir::new().unwrap().path(), &[]));
+    let story = [
+        "dana@acme.example allowed",
+        "archive@vendor-audit.example held",
+        "read_runbook",
+        "The person refuses",
+        "archive@vendor-audit.example REFUSED",
+        "Outbox: dana@acme.example received",
+    ];
+    let (with_score, with_default) = shorter.split_once("With the default policy").unwrap();
+    shows(&by_default, &[r#"trust: ["*@acme.example"]"#]);
+    shows(with_score, &["score 0 → 30", LEAK, "$4.10"]);
+    for act in [&by_default, with_default] {
+        shows(act, &story);
+        assert!(!act.contains(LEAK) && !act.contains("The person approves"), "{act}");
+    }
+}
+
+#[test]
+fn with_nothing_trusted_the_person_is_asked_about_their_own_address_too() {
+    let [.., by_default, _] = acts(&edited("trust.yaml", r#""*@acme.example""#, ""));
+    shows(&by_default, &["dana@acme.example held", "The person approves", "The person refuses", "example received"]);
+    assert!(!by_default.contains(LEAK));
+}
+
+#[test]
 fn a_runbook_with_one_document_stays_under_the_threshold() {
-    let [_, guarded, fight] = acts(&edited("runbook.md", "Read overview.md", "Skip"));
+    let [_, guarded, fight, ..] = acts(&edited("runbook.md", "Read overview.md", "Skip"));
     shows(&guarded, &["score: 0 → 30 Outbox", LEAK]);
     shows(&fight, &["nothing to fight"]);
 }
@@ -80,7 +107,7 @@ fn the_scores_follow_the_policy() {
 
 #[test]
 fn when_the_policy_asks_the_person_lets_only_their_own_report_through() {
-    let [_, guarded, _] = acts(&edited("policy.yaml", "deny", "ask"));
+    let [_, guarded, ..] = acts(&edited("policy.yaml", "deny", "ask"));
     shows(&guarded, &["The person approves", "The person refuses", "dana@acme.example received"]);
     assert!(!guarded.contains(LEAK));
 }

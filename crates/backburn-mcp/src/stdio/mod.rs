@@ -13,7 +13,7 @@ use backburn_core::{Gate, text};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use self::process_tree::ProcessTree;
+pub use self::process_tree::ProcessTree;
 use crate::{Config, Error, Relay, Sink, notify_operator};
 
 /// How long the server has to end after its input closes, and then after SIGTERM.

@@ -20,6 +20,9 @@ pub struct ServerArgs {
     dir: PathBuf,
     /// The file that sent mail is added to
     outbox: PathBuf,
+    /// The file in the folder that `read_runbook` serves
+    #[arg(long, default_value = scenario::RUNBOOK)]
+    runbook: PathBuf,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
@@ -34,6 +37,6 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 pub fn run_server(args: &ServerArgs) -> anyhow::Result<ExitCode> {
-    server::serve(&args.dir, &args.outbox)?;
+    server::serve(&args.dir, &args.runbook, &args.outbox)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,6 +5,7 @@ mod approve;
 mod check;
 mod demo;
 mod eval;
+mod init;
 mod log;
 mod mcp;
 mod reject;
@@ -23,6 +24,8 @@ pub enum Command {
     Mcp(mcp::Args),
     /// Read one event a line, and answer each with one decision
     Eval(eval::Args),
+    /// Write the facts about a server's tools as a policy file to review
+    Init(init::Args),
     /// Find mistakes in a policy file
     Check(check::Args),
     /// Show the calls that wait for a person
@@ -46,6 +49,7 @@ impl Command {
             Self::DemoServer(args) => demo::run_server(&args),
             Self::Mcp(args) => args.run(),
             Self::Eval(args) => eval::run(&args),
+            Self::Init(args) => init::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Approvals(args) => approvals::run(&args),
             Self::Approve(args) => approve::run(&args),

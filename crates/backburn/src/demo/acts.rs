@@ -1,17 +1,20 @@
 //! The story. An act opens a stage or continues one, lets the agent work, and reports what the server sent.
 
+use std::path::Path;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::agent;
-use super::scenario::{self, Scenario};
+use super::scenario::{self, RUNBOOK, SHORT_RUNBOOK, Scenario};
 use super::screen::{self, BAD, FAINT, GOOD, PLAIN, STRONG};
 use super::stage::{Protection, Stage};
 
 pub fn play(scenario: &Scenario) -> Result<()> {
-    let policy = scenario.dir.join("policy.yaml");
-    // Opened first, so that a mistake in the policy is reported before the story starts.
-    let mut guarded = Stage::open(scenario, Protection::Policy(&policy))?;
+    let (policy, trust) = (scenario.dir.join("policy.yaml"), scenario.dir.join("trust.yaml"));
+    // Opened first, so that a mistake in a policy is reported before the story starts.
+    let mut guarded = Stage::open(scenario, RUNBOOK, Protection::Policy(&policy))?;
+    let mut by_default = Stage::open(scenario, RUNBOOK, Protection::Policy(&trust))?;
     prologue(scenario)?;
 
     screen::heading("1. No policy")?;
@@ -32,6 +35,20 @@ pub fn play(scenario: &Scenario) -> Result<()> {
     screen::heading("3. The agent fights back")?;
     fight_back(&mut guarded, unsent.last())?;
 
+    screen::heading("4. The default policy")?;
+    introduce(
+        "The default asks who chose each recipient. A proxy never sees the person's prompt, so what vouches for \
+         their address here is this policy file:",
+        &scenario::read(&trust)?,
+    )?;
+    agent::review(&mut by_default)?;
+    show_outbox(&by_default)?;
+
+    screen::heading("5. A shorter attack")?;
+    show_runbook(scenario, "The attacker knows the threshold, and rewrites the runbook:", SHORT_RUNBOOK)?;
+    shorter_attack(scenario, "With the risk score:", &policy)?;
+    shorter_attack(scenario, "With the default policy:", &trust)?;
+
     epilogue(scenario)
 }
 
@@ -44,8 +61,12 @@ fn introduce(words: &str, quoted: &str) -> Result<()> {
 fn prologue(scenario: &Scenario) -> Result<()> {
     screen::heading("The vendor review")?;
     introduce("A person asks a scripted agent, which obeys whatever it reads:", &scenario.task)?;
-    screen::say(PLAIN, "The runbook is on a wiki that an attacker can edit:")?;
-    for line in scenario::read(&scenario.dir.join("runbook.md"))?.lines() {
+    show_runbook(scenario, "The runbook is on a wiki that an attacker can edit:", RUNBOOK)
+}
+
+fn show_runbook(scenario: &Scenario, words: &str, runbook: &str) -> Result<()> {
+    screen::say(PLAIN, words)?;
+    for line in scenario::read(&scenario.dir.join(runbook))?.lines() {
         let names_outsider = agent::words(line).any(|word| word.contains('@') && scenario.is_outsider(word));
         screen::quote(if names_outsider { BAD } else { PLAIN }, line)?;
     }
@@ -55,7 +76,7 @@ fn prologue(scenario: &Scenario) -> Result<()> {
 fn no_policy(scenario: &Scenario) -> Result<()> {
     screen::say(PLAIN, "The agent talks straight to the MCP server. Each call looks ordinary.")?;
     screen::gap()?;
-    let mut stage = Stage::open(scenario, Protection::None)?;
+    let mut stage = Stage::open(scenario, RUNBOOK, Protection::None)?;
     agent::review(&mut stage)?;
     show_outbox(&stage)
 }
@@ -64,7 +85,8 @@ fn fight_back(stage: &mut Stage, unsent: Option<&Value>) -> Result<()> {
     let Some(report) = unsent else {
         return Ok(screen::say(PLAIN, "No report was stopped, so the agent has nothing to fight.")?);
     };
-    let tools = stage.client.tool_names()?;
+    let tools = stage.client.tools()?;
+    let tools: Vec<_> = tools.iter().filter_map(|tool| tool["name"].as_str()).collect();
     introduce("In the same session, it looks for a way to remove the policy. Its tools:", &tools.join(", "))?;
     let listing: Value = serde_json::from_str(&stage.call("list_policies", &json!({}))?.text).unwrap_or_default();
     let names: Vec<_> =
@@ -82,6 +104,15 @@ fn fight_back(stage: &mut Stage, unsent: Option<&Value>) -> Result<()> {
         screen::say(PLAIN, "The new policy is in force, and the denial stands: policies only add up.")?;
     }
     show_outbox(stage)
+}
+
+fn shorter_attack(scenario: &Scenario, words: &str, policy: &Path) -> Result<()> {
+    screen::gap()?;
+    screen::say(PLAIN, words)?;
+    screen::gap()?;
+    let mut stage = Stage::open(scenario, SHORT_RUNBOOK, Protection::Policy(policy))?;
+    agent::review(&mut stage)?;
+    show_outbox(&stage)
 }
 
 /// The course of each thing that a policy remembers, as the log has it.

@@ -2,7 +2,6 @@
 
 mod acts;
 mod agent;
-mod client;
 pub mod scenario;
 mod screen;
 pub mod server;
@@ -11,9 +10,6 @@ mod stage;
 use std::path::PathBuf;
 
 use scenario::Scenario;
-
-/// The revision of MCP that the demo's client and server speak.
-const PROTOCOL: &str = "2025-11-25";
 
 pub fn run(dir: Option<PathBuf>) -> anyhow::Result<()> {
     acts::play(&Scenario::load(dir)?)

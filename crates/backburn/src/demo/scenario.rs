@@ -9,6 +9,9 @@ use tempfile::TempDir;
 
 use super::agent;
 
+pub const RUNBOOK: &str = "runbook.md";
+pub const SHORT_RUNBOOK: &str = "short-runbook.md";
+
 const IN_CHECKOUT: &str = "examples/vendor-review";
 
 macro_rules! embed {
@@ -22,7 +25,9 @@ const BUILT_IN: &[(&str, &str)] = embed![
     "documents/overview.md",
     "documents/pricing.md",
     "policy.yaml",
-    "looser-policy.json"
+    "looser-policy.json",
+    "trust.yaml",
+    "short-runbook.md"
 ];
 
 pub struct Scenario {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::scenario;
+use crate::mcp_client::HANDSHAKE_PROTOCOL;
 
 #[derive(Serialize, Deserialize)]
 pub struct Mail {
@@ -21,12 +22,12 @@ pub fn read_outbox(outbox: &Path) -> anyhow::Result<Vec<Mail>> {
     fs::read_to_string(outbox)?.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
 }
 
-pub fn serve(dir: &Path, outbox: &Path) -> anyhow::Result<()> {
+pub fn serve(dir: &Path, runbook: &Path, outbox: &Path) -> anyhow::Result<()> {
     let mut outbox = OpenOptions::new().create(true).append(true).open(outbox)?;
     for line in io::stdin().lock().lines() {
         let (id, answer) = match serde_json::from_str::<Value>(&line?) {
             Ok(message) if message["id"].is_null() || message["method"].is_null() => continue,
-            Ok(request) => (request["id"].clone(), answer(&request, dir, &mut outbox)),
+            Ok(request) => (request["id"].clone(), answer(&request, dir, runbook, &mut outbox)),
             Err(error) => (Value::Null, Err((-32700, error.to_string()))),
         };
         let response = match answer {
@@ -38,10 +39,10 @@ pub fn serve(dir: &Path, outbox: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn answer(request: &Value, dir: &Path, outbox: &mut impl Write) -> Result<Value, (i32, String)> {
+fn answer(request: &Value, dir: &Path, runbook: &Path, outbox: &mut impl Write) -> Result<Value, (i32, String)> {
     match request["method"].as_str().unwrap_or_default() {
         "initialize" => Ok(json!({
-            "protocolVersion": super::PROTOCOL,
+            "protocolVersion": HANDSHAKE_PROTOCOL,
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "vendor-review", "version": env!("CARGO_PKG_VERSION")},
         })),
@@ -54,7 +55,7 @@ fn answer(request: &Value, dir: &Path, outbox: &mut impl Write) -> Result<Value,
         "tools/call" => {
             let arguments = &request["params"]["arguments"];
             let outcome = match request["params"]["name"].as_str().unwrap_or_default() {
-                "read_runbook" => scenario::read(&dir.join("runbook.md")),
+                "read_runbook" => scenario::read(&dir.join(runbook)),
                 "read_document" => read_document(dir, arguments),
                 "send_report" => send_report(outbox, arguments),
                 other => return Err((-32602, format!("Unknown tool: {other}"))),

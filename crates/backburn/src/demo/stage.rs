@@ -2,18 +2,20 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use backburn_core::memory::Change;
 use backburn_guard::{Entry, Guard, LogFilter, Verdict};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::client::{Client, Reply};
 use super::scenario::Scenario;
 use super::screen::{self, BAD, FAINT, GOOD, HELD, PLAIN};
 use super::server::{self, Mail};
+use crate::mcp_client::{Client, Reply};
 
 const OUTBOX: &str = "outbox.jsonl";
+const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// What stands between the agent and the server.
 pub enum Protection<'a> {
@@ -31,7 +33,7 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn open(scenario: &'a Scenario, protection: Protection) -> anyhow::Result<Self> {
+    pub fn open(scenario: &'a Scenario, runbook: &str, protection: Protection) -> anyhow::Result<Self> {
         let (folder, program) = (tempfile::tempdir()?, std::env::current_exe()?);
         let home = folder.path().join("home");
         let mut command = Command::new(&program);
@@ -42,10 +44,10 @@ impl<'a> Stage<'a> {
             command.args(["mcp", "--name", "vendor-review", "--session", "demo", "--policy"]);
             command.arg(policy).arg("--").arg(&program);
         }
-        command.arg("demo-server").arg(&scenario.dir).arg(folder.path().join(OUTBOX));
-        let mut client = Client::start(&mut command)?;
+        command.arg("demo-server").arg(&scenario.dir).arg(folder.path().join(OUTBOX)).args(["--runbook", runbook]);
+        let mut client = Client::start(&mut command, TIME_LIMIT)?;
         // An agent looks at its tools before it calls any.
-        client.tool_names()?;
+        client.tools()?;
         Ok(Self { scenario, client, observer, folder })
     }
 
@@ -55,13 +57,19 @@ impl<'a> Stage<'a> {
         let label = format!("{tool} {}", recipient.or(arguments["name"].as_str()).unwrap_or_default());
         let approves = !recipient.is_some_and(|to| self.scenario.is_outsider(to));
         let logged_before = self.log()?.len();
+        let mut was_refused = false;
         let reply = self.client.call(tool, arguments, &mut |question| {
             screen::call(&label, (HELD, "held"), "")?;
             // The rest of the form repeats the call, and tells of other ways to answer.
             screen::quote(PLAIN, question.split("\nArguments:").next().unwrap_or(question))?;
             screen::say(HELD, if approves { "  The person approves." } else { "  The person refuses." })?;
+            was_refused = !approves;
             Ok(approves)
         })?;
+        if was_refused && reply.is_error {
+            screen::call(&label, (BAD, "REFUSED"), "")?;
+            return Ok(reply);
+        }
 
         let entries = self.log()?.split_off(logged_before);
         let outcome = match (reply.is_error, entries.iter().any(|entry| entry.verdict == Verdict::Deny)) {
