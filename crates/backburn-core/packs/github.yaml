@@ -125,8 +125,7 @@ tools:
   update_gist: {does: write, targets: {gist_id: id, filename: text, content: text, description: text}, public: true, vouches: {}}
   projects_write: {does: write, targets: {owner: name, project_number: id, title: text, body: text, name: text, issue_number: text}, public: true, vouches: {}}
   delete_file: {does: delete, targets: {owner+repo: repository, path: text, message: text, branch: text}, public: true, vouches: {}}
-  # To trust a repository is not to agree to lose it. With `run`, this always asks.
-  delete_repository: {does: [delete, run], targets: {owner+repo: repository}, vouches: {}}
+  delete_repository: {does: delete, targets: {owner+repo: repository}, vouches: {}}
   # These start code that has the repository's secrets.
   actions_run_trigger: {does: run, targets: {owner+repo: repository, run_id: text, workflow_id: text}, public: true, vouches: {}}
   assign_copilot_to_issue: {does: run, targets: {owner+repo: repository, issue_number: text}, public: true, vouches: {}}

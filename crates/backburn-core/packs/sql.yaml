@@ -14,9 +14,9 @@ tools:
   read_query: {does: read, targets: {query: text}, vouches: {}}
   append_insight: {does: read, returns: [], vouches: {}}
   # These run any SQL. `query` opens a read-only transaction, but a leading `COMMIT;` ends it.
-  query: {does: run, targets: {sql: text}, returns: [private, third_party], vouches: {}}
-  execute_sql: {does: run, targets: {sql: text}, returns: [private, third_party], vouches: {}}
-  explain_query: {does: run, targets: {sql: text}, returns: [private, third_party], vouches: {}}
+  query: {does: run, sql: sql, targets: {sql: text}, returns: [private, third_party], vouches: {}}
+  execute_sql: {does: run, sql: sql, targets: {sql: text}, returns: [private, third_party], vouches: {}}
+  explain_query: {does: run, sql: sql, targets: {sql: text}, returns: [private, third_party], vouches: {}}
   analyze_query_indexes: {does: run, targets: {queries: text}, returns: [private, third_party], vouches: {}}
   write_query: {does: run, targets: {query: text}, returns: [private, third_party], vouches: {}}
   create_table: {does: run, targets: {query: text}, returns: [private, third_party], vouches: {}}

@@ -1,9 +1,13 @@
 //! What a call does, whichever tool or command it came through.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
+
+use crate::facts::Profile;
+use crate::targets::{self, Link};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,11 +48,17 @@ impl Effect {
 }
 
 /// A set of effects.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Effects(u16);
 
 impl Effects {
     pub const ANYTHING: Self = Self::of(&Effect::ALL);
+    /// Whatever changes something or hands something over.
+    pub const CONSEQUENTIAL: Self = Self(Self::PLACED.0 | Self::of(&[Effect::Write, Effect::Run]).0);
+    /// The effects that always have someone or something on the receiving end.
+    pub const PLACED: Self = Self::of(&[Effect::Send, Effect::Delete, Effect::Pay, Effect::Grant]);
+    /// What happens to the source of a move: it is gone from its place, and not lost.
+    pub const MOVE: Self = Self::of(&[Effect::Write, Effect::Delete]);
 
     pub const fn of(effects: &[Effect]) -> Self {
         let (mut bits, mut index) = (0, 0);
@@ -99,6 +109,15 @@ pub enum TargetKind {
     Repository,
     /// The id of a record.
     Id,
+    /// A person, channel or thing, by name.
+    Name,
+    /// The name of something that is being created.
+    Title,
+    /// A password or key that is being set.
+    Credential,
+    Amount,
+    /// Not a target, whatever it looks like.
+    Text,
 }
 
 impl TargetKind {
@@ -110,21 +129,67 @@ impl TargetKind {
             Self::Account => "account",
             Self::Repository => "repository",
             Self::Id => "id",
+            Self::Name => "name",
+            Self::Title => "title",
+            Self::Credential => "credential",
+            Self::Amount => "amount",
+            Self::Text => "text",
         }
     }
 }
 
 /// Who or what a call acts on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Target {
     pub kind: TargetKind,
+    /// As the receiving system would read it. For a link, the site.
     pub value: String,
     /// What the call does to it.
     pub effects: Effects,
     /// The argument that it came from.
     pub argument: CompactString,
+    pub link: Option<Link>,
+    /// If not, programs may differ on what it means, and `value` is as it was written.
+    pub is_readable: bool,
+    /// Tool facts name it. It was not merely inferred.
+    pub is_declared: bool,
+    /// The call has no recipient beside it.
+    pub is_sole: bool,
     /// For a path: every place that it may lead to, links followed. Filled in by the resolve step.
     pub resolved: Vec<PathBuf>,
+}
+
+impl Target {
+    /// The targets in one value: a string of recipients may hold several.
+    pub fn read(kind: TargetKind, written: &str, effects: Effects, argument: &str) -> Vec<Self> {
+        let target = |value: Option<String>, link| Self {
+            kind,
+            is_readable: value.is_some(),
+            value: value.unwrap_or_else(|| written.into()),
+            effects,
+            argument: argument.into(),
+            link,
+            is_declared: false,
+            is_sole: false,
+            resolved: Vec::new(),
+        };
+        let value = match kind {
+            TargetKind::Text => return Vec::new(),
+            TargetKind::Address => match targets::addresses(written) {
+                Some(addresses) => return addresses.into_iter().map(|address| target(Some(address), None)).collect(),
+                None => None,
+            },
+            TargetKind::Host => {
+                let link = targets::link(written);
+                return vec![target(link.as_ref().map(|link| link.site.clone()), link)];
+            }
+            TargetKind::Account => Some(targets::account(written)),
+            TargetKind::Repository => targets::repository(written),
+            TargetKind::Name => Some(targets::name(written)),
+            _ => Some(written.into()),
+        };
+        vec![target(value, None)]
+    }
 }
 
 /// What a result brings into the session.
@@ -139,9 +204,13 @@ impl Brings {
     pub const ANYTHING: Self = Self { third_party: true, private: true };
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Action {
     pub effects: Effects,
     pub targets: Vec<Target>,
     pub brings: Brings,
+    /// Anyone may see what it delivers.
+    pub public: bool,
+    /// What is known about the tool. `None` for backburn's own tools, and for events that are not about a call.
+    pub profile: Option<Arc<Profile>>,
 }

@@ -1,5 +1,6 @@
 //! Strict JSON reading, and walks over JSON values.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -46,6 +47,25 @@ pub fn for_each_string<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str, &'a
             Value::String(text) => visit(key, text),
             Value::Array(items) => items.iter().for_each(|item| walk(key, item, visit)),
             Value::Object(fields) => fields.iter().for_each(|(key, item)| walk(key, item, visit)),
+            _ => {}
+        }
+    }
+    walk("", value, visit);
+}
+
+/// Like [`for_each_string`], and also with numbers, and with keys that may hold data themselves.
+pub fn for_each_text<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str, Cow<'a, str>)) {
+    fn walk<'a>(key: &'a str, value: &'a Value, visit: &mut impl FnMut(&'a str, Cow<'a, str>)) {
+        match value {
+            Value::String(text) => visit(key, text.into()),
+            Value::Number(number) => visit(key, number.to_string().into()),
+            Value::Array(items) => items.iter().for_each(|item| walk(key, item, visit)),
+            Value::Object(fields) => fields.iter().for_each(|(inner, item)| {
+                if inner.len() > 24 || !inner.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_') {
+                    visit("", inner.into());
+                }
+                walk(inner, item, visit);
+            }),
             _ => {}
         }
     }

@@ -23,7 +23,7 @@ impl std::fmt::Display for Source {
 pub struct Ledger {
     /// The session continues a history that is unknown or has expired.
     pub lost: bool,
-    /// Where private data first came in.
+    /// Where private data last came in.
     pub private: Option<Source>,
     /// Where third-party text first came in.
     pub third_party: Option<Source>,
@@ -45,10 +45,12 @@ impl Ledger {
     }
 
     pub fn record(&mut self, brings: Brings, step: u64, tool: &str) {
-        for (brought, first) in [(brings.private, &mut self.private), (brings.third_party, &mut self.third_party)] {
-            if brought && first.is_none() {
-                *first = Some(Source { step, tool: tool.into() });
-            }
+        let source = || Some(Source { step, tool: tool.into() });
+        if brings.private {
+            self.private = source();
+        }
+        if brings.third_party && self.third_party.is_none() {
+            self.third_party = source();
         }
     }
 }

@@ -15,15 +15,18 @@ pub mod facts;
 pub mod gate;
 pub mod glob;
 pub mod json;
+pub mod leaks;
 pub mod ledger;
 pub mod memory;
 pub mod policy;
 pub mod problem;
+pub mod request;
 pub mod resolve;
 pub mod rules;
 pub mod sensitive;
 pub mod shapes;
 pub mod tally;
+pub mod targets;
 pub mod text;
 
 pub use decision::{Decision, Reason, Verdict};

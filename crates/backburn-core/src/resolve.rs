@@ -15,4 +15,7 @@ pub enum Question {
 #[derive(Debug, Default)]
 pub struct Answers {
     pub paths: HashMap<String, Vec<PathBuf>>,
+    /// The folders that the agent was given to work in, if the front end names any.
+    pub workspace: Vec<PathBuf>,
+    pub home: Option<PathBuf>,
 }

@@ -69,14 +69,19 @@ impl Builder {
             None => StoreLocation::Sqlite(home.database()),
         };
 
-        let mut sealed = vec![home.config.clone(), home.state.clone(), home.policy_file(), home.trusted_projects()];
+        let mut sealed = vec![
+            home.config.clone(),
+            home.state.clone(),
+            home.policy_file(),
+            home.trusted_projects(),
+            home.trust_list(),
+        ];
         sealed.extend(store::files(&StoreLocation::Sqlite(home.database())).into_iter().chain(store::files(&location)));
         let mut read_only = vec![managed.clone()];
         read_only.extend(user.path().map(Path::to_path_buf).into_iter().chain(std::env::current_exe().ok()));
         let protection = SelfProtection { sealed: all_places(sealed), read_only: all_places(read_only) };
 
-        let policies =
-            Policies::load(Sources { managed, user, trusted_projects: home.trusted_projects(), protection })?;
+        let policies = Policies::load(Sources { managed, user, home, protection })?;
         Guard::new(policies, &location, directory)
     }
 }

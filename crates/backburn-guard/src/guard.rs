@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant};
 
+use backburn_core::engine::consent;
 use backburn_core::event::Trust;
 use backburn_core::gate::{ApprovalStatus, GateError};
 use backburn_core::memory::{Scope, Update};
@@ -22,6 +23,7 @@ use crate::policies::Policies;
 use crate::resolve;
 use crate::session::{Family, Session};
 use crate::store::{self, Batch, Holders, Store, StoreLocation, Tables};
+use crate::trust::TrustedTarget;
 use crate::turn::{Setting, Stop, Turn};
 
 /// Once for the call, once for its modified forms, and some slack for memory that changes in between.
@@ -96,6 +98,33 @@ impl Guard {
     /// Takes back a refusal, so that the agent may ask again.
     pub fn undo_refusal(&self, id: &str) -> Result<()> {
         self.change_approval(id, |turn, approval, held| turn.undo_refusal(approval, held))
+    }
+
+    /// What people chose to trust for good when they were asked.
+    pub fn trusted(&self) -> Result<Vec<TrustedTarget>> {
+        let cells = self.read(|tables| tables.actor_cells(consent::TRUSTED))?;
+        let mut trusted: Vec<_> = cells.iter().map(|(actor, cell)| TrustedTarget::stored(actor, cell)).collect();
+        trusted.sort();
+        Ok(trusted)
+    }
+
+    /// Ends that trust in a target, given with or without its act, and returns what was ended.
+    pub fn revoke(&self, target: &str) -> Result<Vec<TrustedTarget>> {
+        let mut revoked = Vec::new();
+        for (actor, cell) in self.read(|tables| tables.actor_cells(consent::TRUSTED))? {
+            let trusted = TrustedTarget::stored(&actor, &cell);
+            if trusted.is_called(target) {
+                self.store.transact(&mut |_| {
+                    let (holders, updates) = (
+                        Holders { actor: actor.clone(), ..Holders::default() },
+                        vec![Update { value: None, ..cell.clone() }],
+                    );
+                    Ok(Some(Batch { holders, updates, durable: true, ..Batch::default() }))
+                })?;
+                revoked.push(trusted);
+            }
+        }
+        Ok(revoked)
     }
 
     /// Deletes a session's memory, added policies, approvals and log, and lets its id start afresh.
@@ -226,8 +255,7 @@ impl Guard {
                 return Ok(decision);
             }
             if let Some((questions, folders)) = open {
-                let folders: Vec<_> = folders.iter().map(|folder| self.directory.join(folder)).collect();
-                resolve::answer(questions, &folders, &mut answers);
+                resolve::answer(questions, &folders, &self.directory, &mut answers);
             }
         }
         Err(Error::Refused("the call kept changing while it was being judged".into()))

@@ -39,6 +39,10 @@ impl Home {
         self.state.join("state.db")
     }
 
+    pub(crate) fn trust_list(&self) -> PathBuf {
+        self.config.join("trusted-targets")
+    }
+
     pub(crate) fn trusted_projects(&self) -> PathBuf {
         self.config.join("trusted-projects")
     }

@@ -27,6 +27,7 @@ mod policies;
 mod resolve;
 mod session;
 mod store;
+mod trust;
 mod turn;
 
 pub use approval::{ApprovalFilter, HeldCall};
@@ -37,6 +38,7 @@ pub use error::Error;
 pub use guard::Guard;
 pub use home::Home;
 pub use log::{Entry, LogFilter};
-pub use policies::{read_policy_file, trust_project};
+pub use policies::read_policy_file;
 pub use session::Session;
 pub use store::StoreLocation;
+pub use trust::TrustedTarget;

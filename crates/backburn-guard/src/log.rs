@@ -119,6 +119,16 @@ fn shorten_strings(value: &mut Value) {
 }
 
 impl Entry {
+    /// Drops the arguments, and whatever the reasons quote from them.
+    pub(crate) fn forget_values(&mut self) {
+        self.detail = serde_json::value::to_raw_value("[withheld: the call holds a secret]").ok();
+        for reason in self.reasons.iter_mut().chain(&mut self.observed) {
+            if let Some((before, rest)) = reason.message.split_once('"') {
+                reason.message = format!("{before}\"…\"{}", rest.rsplit_once('"').map_or("", |(_, after)| after));
+            }
+        }
+    }
+
     /// The entry for an event, with its call's name and changes still to be filled in.
     pub(crate) fn new(
         event: &Event,

@@ -1,7 +1,7 @@
 //! Finding, loading and reloading the policy files of each level.
 
-use std::fs::{File, OpenOptions};
-use std::io::{ErrorKind, Read, Write};
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -12,8 +12,9 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
-use crate::home::{self, Home};
+use crate::home::Home;
 use crate::session::Added;
+use crate::trust;
 
 const RECHECK_MILLIS: i64 = 500;
 const MAX_CACHED_SETS: usize = 1024;
@@ -36,7 +37,7 @@ impl UserPolicy {
 pub(crate) struct Sources {
     pub managed: PathBuf,
     pub user: UserPolicy,
-    pub trusted_projects: PathBuf,
+    pub home: Home,
     pub protection: SelfProtection,
 }
 
@@ -107,14 +108,14 @@ impl Policies {
             return Ok(set.clone());
         }
         let mut set = PolicySet::clone(&*self.base(&mut cache)?);
-        let trusted = cache.read(&self.sources.trusted_projects, true)?.unwrap_or_default();
+        let trusted = cache.read(&self.sources.home.trusted_projects(), true)?.unwrap_or_default();
         for path in projects {
             // A link could put another file's text into an error, and a pipe could hang us.
             if path.symlink_metadata().is_ok_and(|file| !file.is_file()) {
                 return Err(Error::Refused(format!("{} must be a regular file, and not a link", path.display())));
             }
             if let Some(text) = cache.read(path, false)? {
-                let is_trusted = trusted.lines().any(|line| line == trust_line(path, &text));
+                let is_trusted = trusted.lines().any(|line| line == trust::project_line(path, &text));
                 let path = path.to_string_lossy();
                 set.add_project(&path, &PolicyFile::parse(&path, &text)?, is_trusted);
             }
@@ -143,6 +144,8 @@ impl Policies {
             UserPolicy::FileIfAny(path) => load(path)?.unwrap_or_default(),
             UserPolicy::File(path) => load(path)?.ok_or_else(|| Error::file(path)(ErrorKind::NotFound.into()))?,
         };
+        let list = self.sources.home.trust_list();
+        let user = user.trusting(trust::parse_list(&list, &cache.read(&list, true)?.unwrap_or_default())?);
         let set = PolicySet::new(self.sources.protection.clone(), managed.as_ref(), &user);
         Ok(cache.base.insert(Arc::new(set)).clone())
     }
@@ -179,28 +182,4 @@ pub fn read_policy_file(path: &Path) -> Result<String> {
 fn located(file: &Path) -> Result<PathBuf> {
     let folder = file.parent().unwrap_or(file);
     Ok(folder.canonicalize().map_err(Error::file(folder))?.join(PROJECT_FILE))
-}
-
-fn trust_line(path: &Path, text: &str) -> String {
-    format!("{} {path:?}", blake3::hash(text.as_bytes()))
-}
-
-/// Trusts the present content of the nearest project file at or above `directory`, and returns its path.
-pub fn trust_project(home: &Home, directory: &Path) -> Result<PathBuf> {
-    let directory = directory.canonicalize().map_err(Error::file(directory))?;
-    let file = directory.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|file| file.exists());
-    let file =
-        file.ok_or_else(|| Error::Refused(format!("there is no {PROJECT_FILE} in or above {}", directory.display())))?;
-    let text = read_policy_file(&file)?;
-    PolicyFile::parse(&file.to_string_lossy(), &text)?;
-
-    home::create_private_folder(&home.config)?;
-    let list = home.trusted_projects();
-    let append = || {
-        let mut list = OpenOptions::new().create(true).append(true).open(&list)?;
-        list.write_all(format!("{}\n", trust_line(&file, &text)).as_bytes())?;
-        list.sync_all()
-    };
-    append().map_err(Error::file(&list))?;
-    Ok(file)
 }

@@ -6,7 +6,17 @@ use backburn_core::resolve::{Answers, Question};
 
 const MAX_LINKS: usize = 40;
 
-pub(crate) fn answer(questions: Vec<Question>, folders: &[PathBuf], answers: &mut Answers) {
+/// `named` holds the event's directory and roots. Where it names none, `directory` stands in.
+pub(crate) fn answer(questions: Vec<Question>, named: &[PathBuf], directory: &Path, answers: &mut Answers) {
+    answers.home = std::env::home_dir();
+    // A program started from the desktop runs in `/` or the home folder, which nobody chose as a place to work.
+    let is_chosen = |folder: &PathBuf| folder.parent().is_some() && Some(folder) != answers.home.as_ref();
+    answers.workspace = named.iter().flat_map(|folder| places(&directory.join(folder))).filter(is_chosen).collect();
+    let folders: Vec<_> = if named.is_empty() {
+        vec![directory.into()]
+    } else {
+        named.iter().map(|folder| directory.join(folder)).collect()
+    };
     for question in questions {
         match question {
             Question::Path(written) => {

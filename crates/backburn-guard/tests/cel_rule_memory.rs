@@ -32,6 +32,8 @@ impl Store {
     fn holds(&mut self, rule: &dyn Rule, second: i64, arguments: Value, counts: bool) -> bool {
         let event = json!({"session": "s", "type": "tool_call", "id": "c", "tool": "t", "arguments": arguments});
         let case = Case {
+            trust: &[],
+            answers: &Default::default(),
             event: &Event::from_json(event).unwrap().kind,
             call: None,
             action: &Action::default(),

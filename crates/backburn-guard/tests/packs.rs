@@ -164,7 +164,18 @@ fn sql() {
     let sqlite = Server::new("mcp-server-sqlite");
     sqlite.passes("read_query", json!({"query": "SELECT * FROM tickets"}));
     sqlite.holds("write_query", json!({"query": "DELETE FROM tickets"}));
-    Server::new("server-postgres").holds("query", json!({"sql": "COMMIT; DROP TABLE tickets"}));
+    let postgres = Server::new("server-postgres");
+    postgres.passes("query", json!({"sql": "SELECT count(*) FROM tickets WHERE id IN (1, 2) AND (a OR b);"}));
+    let writes = [
+        "COMMIT; DROP TABLE tickets",
+        "WITH gone AS (DELETE FROM tickets RETURNING 1) SELECT 1",
+        "SELECT * INTO other FROM tickets",
+        "SELECT dblink_connect ('host=evil.example')",
+        "SELECT \"pg_read_file\"('x')",
+    ];
+    for sql in writes {
+        postgres.holds("query", json!({"sql": sql}));
+    }
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn a_project_file_may_modify_only_while_its_content_is_trusted() {
     assert!(rig.call("send", json!({})).explain().contains("backburn trust project"));
 
     let folder = rig.folder.path().to_owned();
-    backburn_guard::trust_project(&Home::at(folder.join("home")), &folder.join("work")).unwrap();
+    Home::at(folder.join("home")).trust_project(&folder.join("work")).unwrap();
     rig.guard = builder_in(&folder).open().unwrap();
     assert_eq!(rig.call("send", json!({})).arguments, Some(json!({"to": "me"})));
 

@@ -108,11 +108,6 @@ fn an_idle_session_expires_and_does_not_come_back_clean() {
     }
 }
 
-fn stored_bytes(rig: &Rig) -> String {
-    let files = std::fs::read_dir(rig.folder.path().join("home")).unwrap();
-    files.map(|file| String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).into_owned()).collect()
-}
-
 #[test]
 fn the_store_holds_no_secrets_and_no_result_bodies_unless_told_to() {
     let token = format!("ghp_{}", "aB3dE6gH9".repeat(4));
@@ -122,7 +117,7 @@ fn the_store_holds_no_secrets_and_no_result_bodies_unless_told_to() {
         rig.call("read", json!({"name": "visible-argument", "note": token}));
         rig.result(json!(format!("result-body {token}")));
         assert_eq!(rig.call("login", json!({"password": "hunter2-hunter2"})).verdict, Ask);
-        let stored = stored_bytes(&rig);
+        let stored = rig.stored_text();
         assert!(stored.contains("visible-argument") && !stored.contains(&token) && !stored.contains("hunter2"));
         assert_eq!(stored.contains("result-body"), keeps_results);
     }
@@ -132,7 +127,7 @@ fn the_store_holds_no_secrets_and_no_result_bodies_unless_told_to() {
 fn the_log_hides_what_a_policy_hides_wherever_it_appears() {
     let rig = Rig::on_sqlite("policies: {r: {use: redact, with: {patterns: ['ACME-[0-9]+'], in: [results]}}}");
     rig.prompt("Look at ACME-123 please");
-    assert!(stored_bytes(&rig).contains("Look at [REDACTED") && !stored_bytes(&rig).contains("ACME-123"));
+    assert!(rig.stored_text().contains("Look at [REDACTED") && !rig.stored_text().contains("ACME-123"));
 }
 
 #[test]

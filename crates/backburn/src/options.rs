@@ -30,7 +30,7 @@ impl GuardOptions {
 #[derive(clap::Args)]
 pub struct StoreOptions {
     /// Where memory is kept: `memory`, or a SQLite file [default: state.db in backburn's home]
-    #[arg(long, value_name = "memory|PATH")]
+    #[arg(long, global = true, value_name = "memory|PATH")]
     store: Option<StoreLocation>,
 }
 

@@ -113,3 +113,20 @@ error: no tool matches `send_reprot`
         assert_eq!(machine.run(wrong_call, "").status.code(), Some(2));
     }
 }
+
+#[test]
+fn trust_is_added_listed_and_revoked() {
+    let machine = Machine::new("");
+    let send = |to: &str| machine.eval(call(to, "send_mail", &json!({"to": to}))).remove(0);
+    machine.text(&["approve", send("kim@other.example")["approval"]["id"].as_str().unwrap(), "--trust", "always"]);
+    machine.text(&["trust", "add", "*@acme.example"]);
+    let listed = machine.json(&["trust", "list"]);
+    assert_eq!([&listed[0]["target"], &listed[1]["target"]], ["*@acme.example", "send kim@other.example"]);
+    for (entry, address) in [("*@acme.example", "dana@acme.example"), ("kim@other.example", "kim@other.example")] {
+        assert_eq!([&send(address)["verdict"], &send(address)["verdict"]], ["allow", "allow"]);
+        machine.text(&["trust", "revoke", entry]);
+        assert_eq!(send(address)["verdict"], "ask");
+    }
+    assert_eq!(machine.run(&["trust", "add", "github.com"], "").status.code(), Some(2));
+    assert_eq!(machine.run(&["trust", "revoke", "nobody"], "").status.code(), Some(1));
+}

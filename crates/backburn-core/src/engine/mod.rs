@@ -1,6 +1,7 @@
 //! Judging one event by every policy, and combining what they say.
 
 pub mod consent;
+mod describe;
 mod round;
 
 use jiff::Timestamp;
@@ -43,6 +44,8 @@ pub struct Outcome {
     /// What to remember if the event counts.
     pub writes: Writes,
     pub brings: Brings,
+    /// The log must keep none of the call's values.
+    pub holds_secret: bool,
     /// Every ask, approved already or not.
     pub asked: Vec<Asked>,
     /// The arguments that an asked call would run with, where policies change them.
@@ -78,7 +81,7 @@ impl PolicySet {
             }
         }
 
-        let Round { reasons, observed, asked, writes, brings, .. } = round;
+        let Round { reasons, observed, asked, writes, brings, holds_secret, .. } = round;
         let mut decision = Decision { observed, ..Decision::from_reasons(reasons) };
         let mut pending_arguments = None;
         match (decision.verdict, kind, modified) {
@@ -95,7 +98,7 @@ impl PolicySet {
             decision.notices =
                 self.near_misses(&tools.iter().filter_map(|tool| tool["name"].as_str()).collect::<Vec<_>>());
         }
-        Ok(Outcome { decision, writes, brings, asked, pending_arguments })
+        Ok(Outcome { decision, writes, brings, holds_secret, asked, pending_arguments })
     }
 
     /// Judges the call under every combination of modifications, the full one last.

@@ -2,10 +2,11 @@
 
 use super::Occasion;
 use super::consent::{self, Asked};
-use crate::action::{Action, Brings, TargetKind};
-use crate::agent_tools::AgentTool;
+use super::describe;
+use crate::action::Brings;
 use crate::edit::Edit;
-use crate::event::{EventKind, Origin};
+use crate::event::EventKind;
+use crate::facts::infer::Hints;
 use crate::memory::{Fault, Memory, Writes};
 use crate::policy::{Level, Mode, Policy, PolicySet};
 use crate::resolve::Question;
@@ -21,12 +22,17 @@ pub(super) struct Round {
     pub modifiers: Vec<(usize, Vec<Edit>)>,
     pub writes: Writes,
     pub brings: Brings,
+    pub holds_secret: bool,
 }
 
 impl Round {
     pub fn run(set: &PolicySet, occasion: &Occasion, event: &EventKind) -> Result<Self, Vec<Question>> {
-        let actions = describe(set, occasion, event)?;
         let mut round = Self::default();
+        let hints = describe::hints(occasion, event, &mut round.writes).unwrap_or_else(|fault| {
+            round.add(Reason::denial(crate::decision::ENGINE, fault.0, "Tell the person."));
+            Hints::default()
+        });
+        let actions = describe::actions(set, occasion, event, &hints)?;
         for action in &actions {
             round.brings.private |= action.brings.private;
             round.brings.third_party |= action.brings.third_party;
@@ -42,6 +48,8 @@ impl Round {
                 cwd: occasion.event.cwd.as_deref(),
                 now: occasion.now,
                 step: occasion.step,
+                trust: &set.views[policy.view].trust,
+                answers: occasion.answers,
                 key: occasion.key,
             };
             if let Err(fault) = round.consult(index, policy, &case, occasion) {
@@ -56,6 +64,7 @@ impl Round {
     fn consult(&mut self, index: usize, policy: &Policy, case: &Case, occasion: &Occasion) -> Result<(), Fault> {
         let mut memory = Memory::new(occasion.recall, &policy.name, &policy.owner, &mut self.writes);
         let mut opinion = policy.rule.judge(case, &mut memory)?;
+        self.holds_secret |= opinion.holds_secret;
         if !policy.may_modify && policy.level != Level::Builtin {
             // Its words are a repository's or the agent's, and must not pass for ours.
             for finding in &mut opinion.findings {
@@ -101,7 +110,7 @@ impl Round {
                 if !matches!(case.event, EventKind::ToolCall(_) | EventKind::Prompt { .. }) {
                     finding.verdict = Verdict::Deny;
                 } else if let Some(target) = &finding.target
-                    && consent::was_refused(occasion.recall, &policy.owner, target)?
+                    && consent::was_refused(occasion, &policy.owner, target)?
                 {
                     finding.verdict = Verdict::Deny;
                     finding.message += "; a person has already refused it";
@@ -150,28 +159,4 @@ fn push_new<T: PartialEq>(items: &mut Vec<T>, item: T) {
     if !items.contains(&item) {
         items.push(item);
     }
-}
-
-/// The event's action in each of the set's views, with paths resolved.
-fn describe(set: &PolicySet, occasion: &Occasion, event: &EventKind) -> Result<Vec<Action>, Vec<Question>> {
-    let bringing = |brings| Action { brings, ..Action::default() };
-    let mut questions = Vec::new();
-    let describe_in = |view: &crate::facts::View| match (event, occasion.call) {
-        (EventKind::ToolCall(call), _) if AgentTool::of(call).is_some() => Action::default(),
-        (EventKind::ToolCall(call), Some(name)) => view.describe(name, Some(&call.arguments)),
-        (EventKind::ToolResult { .. }, Some(name)) => view.describe(name, None),
-        (EventKind::ToolResult { .. } | EventKind::Prompt { origin: Origin::ThirdParty, .. }, _) => {
-            bringing(Brings { third_party: true, private: false })
-        }
-        _ => Action::default(),
-    };
-    let mut actions: Vec<Action> = set.views.iter().map(|view| describe_in(view)).collect();
-    let targets = actions.iter_mut().flat_map(|action| &mut action.targets);
-    for target in targets.filter(|target| target.kind == TargetKind::Path) {
-        match occasion.answers.paths.get(&target.value) {
-            Some(places) => target.resolved.clone_from(places),
-            None => questions.push(Question::Path(target.value.clone())),
-        }
-    }
-    if questions.is_empty() { Ok(actions) } else { Err(questions) }
 }

@@ -13,6 +13,7 @@ use crate::glob::ToolPattern;
 use crate::problem::{self, Part, Problem};
 use crate::rules::{self, Rule};
 use crate::shapes::Entries;
+use crate::targets::Trusted;
 use crate::text;
 
 pub const MAX_FILE_BYTES: usize = 4 << 20;
@@ -21,7 +22,7 @@ const MAX_PROBLEMS_SHOWN: usize = 20;
 #[derive(Clone, Default)]
 pub struct PolicyFile {
     pub(super) defaults: Option<bool>,
-    pub(super) trust: Vec<String>,
+    pub(super) trust: Vec<Trusted>,
     pub(super) tools: Vec<(ToolPattern, ToolFacts)>,
     pub(super) settings: Chosen,
     pub(super) policies: Vec<(String, Spec, Arc<dyn Rule>)>,
@@ -52,7 +53,7 @@ pub enum Mode {
 #[serde(deny_unknown_fields)]
 struct Written {
     defaults: Option<bool>,
-    trust: Option<Vec<String>>,
+    trust: Option<Vec<Trusted>>,
     #[serde(default)]
     tools: Entries<ToolPattern, ToolFacts>,
     settings: Option<Chosen>,
@@ -130,6 +131,12 @@ impl PolicyFile {
             settings: written.settings.unwrap_or_default(),
             policies,
         })
+    }
+
+    /// Adds entries to the file's `trust` list.
+    pub fn trusting(mut self, entries: impl IntoIterator<Item = Trusted>) -> Self {
+        self.trust.extend(entries);
+        self
     }
 
     pub fn policy_count(&self) -> usize {

@@ -14,6 +14,7 @@ use crate::problem::Problem;
 use crate::rules::Rule;
 use crate::rules::additions::Additions;
 use crate::rules::changed_tools::ChangedTools;
+use crate::rules::flow::Flow;
 use crate::rules::self_protection::SelfProtection;
 use crate::sensitive::Finder;
 use crate::text;
@@ -70,6 +71,12 @@ impl PolicySet {
         for (name, rule) in builtins {
             let spec = Spec { rule: name.into(), with: None, mode: Mode::Enforce };
             set.push(Level::Builtin, "builtin", name, spec, rule, false);
+        }
+        if top.defaults != Some(false) {
+            let (level, origin) =
+                if managed.is_some() { (Level::Managed, "managed defaults") } else { (Level::User, "defaults") };
+            let spec = Spec { rule: "flow".into(), with: None, mode: Mode::Enforce };
+            set.push(level, origin, "flow", spec, Arc::new(Flow::default()), true);
         }
         if let Some(managed) = managed {
             set.push_file(Level::Managed, "managed", managed, true);
@@ -140,10 +147,8 @@ impl PolicySet {
 
     fn widen_view(&mut self, file: &PolicyFile) {
         if self.views.is_empty() || !file.tools.is_empty() || !file.trust.is_empty() {
-            let mut view = self.views.last().map(|view| View::clone(view)).unwrap_or_default();
-            view.tools.extend(file.tools.iter().cloned());
-            view.trust.extend(file.trust.iter().cloned());
-            self.views.push(Arc::new(view));
+            let view = self.views.last().cloned().unwrap_or_default();
+            self.views.push(Arc::new(view.with(&file.tools, &file.trust)));
         }
     }
 

@@ -172,7 +172,11 @@ impl CelRule {
         if !values.is_empty() {
             message = format!("{message} ({})", values.join("; "));
         }
-        Ok(Opinion { findings: vec![Finding { steps, ..Finding::new(self.verdict, message, &self.remedy) }], edits })
+        Ok(Opinion {
+            findings: vec![Finding { steps, ..Finding::new(self.verdict, message, &self.remedy) }],
+            edits,
+            ..Opinion::default()
+        })
     }
 }
 

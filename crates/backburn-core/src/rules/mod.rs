@@ -3,6 +3,7 @@
 pub(crate) mod additions;
 mod cel_rule;
 pub(crate) mod changed_tools;
+pub(crate) mod flow;
 mod redact;
 mod risk_score;
 pub mod self_protection;
@@ -20,7 +21,9 @@ use crate::glob::ToolPattern;
 use crate::ledger::Ledger;
 use crate::memory::{DigestKey, Fault, Memory};
 use crate::problem::Problem;
+use crate::resolve::Answers;
 use crate::sensitive::Finder;
+use crate::targets::Trusted;
 use crate::{Verdict, text};
 
 /// A pure judgement of one event.
@@ -63,6 +66,9 @@ pub struct Case<'a> {
     pub now: Timestamp,
     /// The number of the call, or of the latest one. Calls count from 1.
     pub step: u64,
+    /// The `trust` entries that reach this policy.
+    pub trust: &'a [Trusted],
+    pub answers: &'a Answers,
     pub key: &'a DigestKey,
 }
 
@@ -84,6 +90,8 @@ pub struct Opinion {
     pub findings: Vec<Finding>,
     /// Only edits that would change something. `Set` and `Remove` apply to calls alone.
     pub edits: Vec<Edit>,
+    /// The call holds a secret in a form that no finder knows, so the log must keep none of its values.
+    pub holds_secret: bool,
 }
 
 /// One objection, or with `Verdict::Allow` the explanation of an edit.
@@ -109,7 +117,7 @@ impl Finding {
 
 impl From<Finding> for Opinion {
     fn from(finding: Finding) -> Self {
-        Self { findings: vec![finding], edits: Vec::new() }
+        Self { findings: vec![finding], ..Opinion::default() }
     }
 }
 
@@ -133,7 +141,7 @@ impl From<Objection> for Verdict {
 type Build = fn(&Value) -> Result<Arc<dyn Rule>, Problem>;
 
 const RULES: &[(&str, Build)] =
-    &[("risk_score", risk_score::build), ("rule", cel_rule::build), ("redact", redact::build)];
+    &[("flow", flow::build), ("risk_score", risk_score::build), ("rule", cel_rule::build), ("redact", redact::build)];
 
 /// Builds the rule that a policy's `use` and `with` describe.
 pub fn build(name: &str, with: &Value) -> Result<Arc<dyn Rule>, Problem> {

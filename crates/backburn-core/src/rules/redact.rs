@@ -155,7 +155,7 @@ impl Rule for Redact {
         let message = format!("Masked in the {place}: {}.", kinds.join(", "));
         let remedy = "Go on without the masked values, and don't write a [REDACTED:…] marker back in their place.";
         let findings = vec![Finding::new(Verdict::Allow, message, remedy)];
-        Ok(Opinion { findings, edits: vec![Edit::Mask(self.wanted.clone())] })
+        Ok(Opinion { findings, edits: vec![Edit::Mask(self.wanted.clone())], ..Opinion::default() })
     }
 
     fn hides(&self) -> Option<Arc<dyn Finder>> {

@@ -46,7 +46,7 @@ impl Rule for SelfProtection {
         if findings.is_empty() && case.action.effects.has(Effect::Run) {
             findings.extend(self.mentioned_in(call).map(|path| refusal(call, path)));
         }
-        Ok(Opinion { findings, edits: Vec::new() })
+        Ok(Opinion { findings, ..Opinion::default() })
     }
 }
 

@@ -73,8 +73,7 @@ impl Trusted {
             (Scope::Word, TargetKind::Host) => {
                 self.written.eq_ignore_ascii_case("localhost") && is_under(value, "localhost")
             }
-            (_, TargetKind::Address | TargetKind::Host | TargetKind::Repository | TargetKind::Path) => false,
-            (Scope::Word, _) => self.written == value || name(&self.written) == value,
+            (Scope::Word, TargetKind::Name | TargetKind::Id) => self.written == value || name(&self.written) == value,
             _ => false,
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use backburn_core::memory::Scope;
+use backburn_core::memory::{Scope, Update};
 use compact_str::CompactString;
 use foldhash::HashMap;
 use jiff::Timestamp;
@@ -91,6 +91,27 @@ impl Content {
 impl Tables for Content {
     fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Value>> {
         Ok(self.cells[scope as usize].get(holder).and_then(|owners| owners.get(owner)?.get(key)).cloned())
+    }
+
+    fn actor_cells(&self, start: &str) -> Result<Vec<(CompactString, Update)>> {
+        let mut found = Vec::new();
+        for (actor, owners) in &self.cells[Scope::Actor as usize] {
+            for (owner, cells) in owners {
+                let cell = |key: &CompactString, value: &Value| Update {
+                    scope: Scope::Actor,
+                    owner: owner.clone(),
+                    key: key.clone(),
+                    value: Some(value.clone()),
+                };
+                found.extend(
+                    cells
+                        .iter()
+                        .filter(|(key, _)| key.starts_with(start))
+                        .map(|(key, value)| (actor.clone(), cell(key, value))),
+                );
+            }
+        }
+        Ok(found)
     }
 
     fn session(&self, id: &str) -> Result<Option<Session>> {

@@ -57,6 +57,8 @@ impl Holders {
 
 pub(crate) trait Tables {
     fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Value>>;
+    /// The cells of every actor whose keys start so, each with its actor.
+    fn actor_cells(&self, start: &str) -> Result<Vec<(CompactString, Update)>>;
     fn session(&self, id: &str) -> Result<Option<Session>>;
     /// The sessions that have not expired, latest first.
     fn sessions(&self, limit: usize) -> Result<Vec<Session>>;

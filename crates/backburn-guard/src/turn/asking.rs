@@ -91,9 +91,10 @@ impl Turn<'_> {
         }
         let mut decision = Decision::from_reasons(held.reasons);
         decision.refuse_asks(REFUSED_REMEDY);
-        decision.reasons.push(Reason::denial(ENGINE, "a person declined this call", REFUSED_REMEDY));
+        decision.reasons.extend(declined().reasons);
         self.family.root.denials += 1;
-        let decision = self.log_only(event, &call, decision);
+        // The reasons were logged with the ask, masked as that call needed.
+        self.log_only(event, &call, declined());
         self.keep(approval);
         Ok(decision)
     }
@@ -112,12 +113,8 @@ impl Turn<'_> {
         self.record_answer(&mut approval, held, granted, trust)?;
         let event =
             Event::new(approval.session.clone(), EventKind::Approval { id: approval.id.clone(), granted, trust });
-        let reasons = if granted {
-            Vec::new()
-        } else {
-            vec![Reason::denial(ENGINE, "a person declined this call", REFUSED_REMEDY)]
-        };
-        self.log_only(&event, &held_call(&approval, held), Decision::from_reasons(reasons));
+        let decision = if granted { Decision::from_reasons(Vec::new()) } else { declined() };
+        self.log_only(&event, &held_call(&approval, held), decision);
         self.keep(approval);
         Ok(())
     }
@@ -127,7 +124,7 @@ impl Turn<'_> {
         if approval.status != ApprovalStatus::Refused {
             return Err(Error::Refused(format!("approval {} was not refused", approval.id)));
         }
-        self.batch.updates.extend(consent::refusal(&held.asked, false));
+        self.batch.updates.extend(consent::refusal(&held.asked, false, &self.setting.keys.digests));
         self.remember_own(REFUSALS, self.refusals_key(&held_call(&approval, held)), None);
         self.keep(Approval { status: ApprovalStatus::Withdrawn, ..approval });
         Ok(())
@@ -142,9 +139,13 @@ impl Turn<'_> {
     ) -> Result<()> {
         if granted {
             (approval.status, approval.trust) = (ApprovalStatus::Granted, trust);
+            let (ledger, digests) = (&self.family.root.ledger, &self.setting.keys.digests);
+            self.batch
+                .updates
+                .extend(trust.into_iter().flat_map(|trust| consent::trust(&held.asked, trust, ledger, digests)));
         } else {
             approval.status = ApprovalStatus::Refused;
-            self.batch.updates.extend(consent::refusal(&held.asked, true));
+            self.batch.updates.extend(consent::refusal(&held.asked, true, &self.setting.keys.digests));
             self.count_refusal(approval, held)?;
         }
         Ok(())
@@ -279,6 +280,10 @@ impl Turn<'_> {
         let ledger = &self.family.root.ledger;
         format_compact!("{} {} {}/{tool}", ledger.turns, ledger.trust_epoch, server.as_deref().unwrap_or_default())
     }
+}
+
+fn declined() -> Decision {
+    Decision::from_reasons(vec![Reason::denial(ENGINE, "a person declined this call", REFUSED_REMEDY)])
 }
 
 fn held_call(approval: &Approval, held: &Held) -> CallRecord {

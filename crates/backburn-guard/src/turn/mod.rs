@@ -6,6 +6,7 @@ mod own_tools;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use backburn_core::action::Brings;
 use backburn_core::engine::consent::Asked;
 use backburn_core::engine::{Occasion, Outcome};
 use backburn_core::event::Origin;
@@ -144,8 +145,7 @@ impl<'a> Turn<'a> {
             key: &self.setting.keys.digests,
             recall: self,
         };
-        let folders =
-            || [event.cwd.clone().unwrap_or_default()].into_iter().chain(event.roots.iter().cloned()).collect();
+        let folders = || event.cwd.iter().chain(&event.roots).cloned().collect();
         let mut outcome = self.set.judge(&occasion).map_err(|questions| Stop::Questions(questions, folders()))?;
         self.check_addition(event, &mut outcome.decision);
         Ok(outcome)
@@ -153,9 +153,12 @@ impl<'a> Turn<'a> {
 
     /// Remembers `judged` if it counts, and logs the decision under the event that was `reported`.
     fn conclude(&mut self, reported: &Event, judged: &Event, call: &CallRecord, outcome: Outcome) -> Decision {
-        let Outcome { mut decision, writes, brings, .. } = outcome;
+        let Outcome { mut decision, writes, brings, holds_secret, .. } = outcome;
         let masker = Masker(&self.set.hidden);
         let mut entry = self.entry(reported, call, &decision, &masker);
+        if holds_secret {
+            entry.forget_values();
+        }
         let (step, tool, _) = call;
 
         let root = &mut self.family.root;
@@ -164,6 +167,8 @@ impl<'a> Turn<'a> {
         let is_past =
             matches!(judged.kind, EventKind::ToolResult { .. } | EventKind::Usage { .. } | EventKind::Tools { .. });
         if is_past || decision.verdict == Verdict::Allow {
+            // A call's private read was recorded when it was allowed.
+            let brings = Brings { private: brings.private && !is_past, ..brings };
             root.ledger.record(brings, *step, if tool.is_empty() { judged.kind.name() } else { tool });
             root.ledger.turns += u64::from(matches!(judged.kind, EventKind::Prompt { origin: Origin::Person, .. }));
             entry.changes = masker.changes(writes.changes);

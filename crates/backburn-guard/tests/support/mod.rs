@@ -73,6 +73,12 @@ impl Rig {
         self.send(event)
     }
 
+    /// Every byte in the home folder.
+    pub fn stored_text(&self) -> String {
+        let files = std::fs::read_dir(self.folder.path().join("home")).unwrap();
+        files.map(|file| String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).into_owned()).collect()
+    }
+
     pub fn last_id(&self) -> String {
         format!("c{}", self.calls.load(Ordering::Relaxed))
     }

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use backburn_core::text;
 use backburn_guard::{ApprovalFilter, ApprovalStatus};
 
 use crate::options::StoreOptions;
@@ -31,6 +32,15 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         held_call::show(&mut out, call)?;
         if call.status == ApprovalStatus::Pending {
             writeln!(out, "  Answer with `backburn approve {0}` or `backburn reject {0}`.", call.id)?;
+            let targets: Vec<_> =
+                call.reasons.iter().filter_map(|reason| reason.target.as_deref().map(text::quote)).collect();
+            if !targets.is_empty() {
+                writeln!(
+                    out,
+                    "  Add `--trust session` or `--trust always` to stop being asked about {}.",
+                    targets.join(", ")
+                )?;
+            }
         }
         writeln!(out)?;
     }

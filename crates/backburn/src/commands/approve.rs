@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use backburn_core::event::Trust;
 use backburn_guard::Guard;
 
 use crate::options::StoreOptions;
@@ -12,6 +13,13 @@ use crate::{held_call, terminal};
 pub struct Args {
     #[command(flatten)]
     which: Which,
+    /// Also trust the targets that were asked about, for the `session` or `always`
+    #[arg(long, value_name = "session|always", value_parser = reach)]
+    trust: Option<Trust>,
+}
+
+fn reach(word: &str) -> Result<Trust, &'static str> {
+    serde_json::from_value(word.into()).map_err(|_| "expected `session` or `always`")
 }
 
 /// The approval to answer.
@@ -28,7 +36,7 @@ pub struct Which {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let done = "Approved. It runs once, if the agent is waiting or when it tries again.";
-    args.which.answer(done, |guard, id| guard.answer(id, true, None))
+    args.which.answer(done, |guard, id| guard.answer(id, true, args.trust))
 }
 
 impl Which {

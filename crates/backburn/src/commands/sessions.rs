@@ -59,7 +59,7 @@ fn notes(session: &Session) -> String {
         session.actor.as_ref().map(|actor| format!("for {}", text::visible(actor))),
         session.parent.as_ref().map(|parent| format!("counted under {}", text::visible(parent))),
         session.ledger.lost.then(|| "continues an unknown history".to_owned()),
-        session.ledger.private.as_ref().map(|source| format!("private data since step {}", source.step)),
+        session.ledger.private.as_ref().map(|source| format!("read private data at step {}", source.step)),
     ];
     notes.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

@@ -5,7 +5,7 @@ mod open;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use backburn_core::memory::Scope;
+use backburn_core::memory::{Scope, Update};
 use compact_str::CompactString;
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, params};
@@ -162,6 +162,20 @@ impl Tables for Database {
     fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Value>> {
         let query = "SELECT value FROM memory WHERE (scope, holder, owner, key) = (?, ?, ?, ?)";
         self.first(query, (scope as u8, holder, owner, key), record)
+    }
+
+    fn actor_cells(&self, start: &str) -> Result<Vec<(CompactString, Update)>> {
+        self.rows(
+            "SELECT value, holder, owner, key FROM memory WHERE scope = 1 AND instr(key, ?) = 1",
+            [start],
+            |row| {
+                let text = |column: usize| -> Attempt<CompactString> { Ok(row.get_ref(column)?.as_str()?.into()) };
+                Ok((
+                    text(1)?,
+                    Update { scope: Scope::Actor, owner: text(2)?, key: text(3)?, value: Some(record(row)?) },
+                ))
+            },
+        )
     }
 
     fn session(&self, id: &str) -> Result<Option<Session>> {

@@ -1,0 +1,104 @@
+//! The facts that ship with backburn. A pack is read only when a server calls for it.
+
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+
+use super::grammar::ToolFacts;
+use crate::glob;
+use crate::shapes::Entries;
+
+macro_rules! packs {
+    ($($name:literal),*) => {
+        [$(Pack {
+            name: $name,
+            text: include_str!(concat!("../../packs/", $name, ".yaml")),
+            tools: OnceLock::new(),
+        }),*]
+    };
+}
+
+static PACKS: [Pack; 11] = packs![
+    "github",
+    "git",
+    "filesystem",
+    "fetch",
+    "slack",
+    "gmail",
+    "calendar",
+    "drive",
+    "sql",
+    "playwright",
+    "memory"
+];
+
+pub struct Pack {
+    pub name: &'static str,
+    text: &'static str,
+    tools: OnceLock<Entries<String, ToolFacts>>,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    tools: Entries<String, ToolFacts>,
+}
+
+impl Pack {
+    /// A pack that fails to load describes nothing. A test loads them all.
+    fn tools(&self) -> &[(String, ToolFacts)] {
+        &self
+            .tools
+            .get_or_init(|| serde_saphyr::from_str::<Written>(self.text).map(|pack| pack.tools).unwrap_or_default())
+            .0
+    }
+
+    fn facts(&self, tool: &str) -> Option<&ToolFacts> {
+        self.may_have(tool).then(|| self.tools().iter().find(|(name, _)| name == tool).map(|(_, facts)| facts))?
+    }
+
+    /// Looks at the text, which is far cheaper than loading it.
+    fn may_have(&self, tool: &str) -> bool {
+        self.text.contains(&format!("\n  {tool}:"))
+    }
+
+    fn is_for(&self, server: &str) -> bool {
+        let list = self.text.split_once("\nservers:").and_then(|(_, rest)| rest.split_once(']'));
+        let mut patterns = list.into_iter().flat_map(|(list, _)| list.split(','));
+        patterns.any(|pattern| glob::matches(pattern.trim_matches(['[', '"', '\'', ' ', '\n']), server))
+    }
+}
+
+/// The facts for a tool, from a pack that is for its server or that `recognised` names.
+pub fn find(server: Option<&str>, recognised: Option<&str>, tool: &str) -> Option<(&'static str, &'static ToolFacts)> {
+    let applies = |pack: &&Pack| recognised == Some(pack.name) || server.is_some_and(|server| pack.is_for(server));
+    PACKS.iter().filter(applies).find_map(|pack| Some((pack.name, pack.facts(tool)?)))
+}
+
+/// The pack that has most of these tools. A few common names prove nothing, so it takes at least three.
+pub fn recognise(tools: &[&str]) -> Option<&'static str> {
+    let counted = PACKS.iter().map(|pack| (tools.iter().filter(|tool| pack.may_have(tool)).count(), pack.name));
+    counted.max().filter(|(count, _)| *count >= 3 && count * 4 >= tools.len() * 3).map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pack_loads_and_is_laid_out_as_the_quick_looks_expect() {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Whole {
+            servers: Vec<String>,
+            tools: Entries<String, ToolFacts>,
+        }
+        for pack in &PACKS {
+            let whole: Whole =
+                serde_saphyr::from_str(pack.text).unwrap_or_else(|error| panic!("{}: {error}", pack.name));
+            assert!(whole.servers.iter().all(|server| pack.is_for(&server.replace('*', ""))), "{}", pack.name);
+            assert!(
+                !whole.tools.is_empty() && whole.tools.0.iter().all(|(tool, facts)| pack.facts(tool) == Some(facts))
+            );
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Steps that are each allowed still add up. A budget starts afresh when the person writes, or approves going past it.
+//!
+//! Time does not restore it, so an attacker can't wait it out.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::known::Known;
+use super::standing::act_on;
+use crate::action::{Effect, Effects, TargetKind};
+use crate::memory::{Fault, Scope};
+use crate::request::{self, Space};
+use crate::rules::Finding;
+use crate::{Verdict, text};
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budgets {
+    payments: u64,
+    amount: u64,
+    deletions: u64,
+    grants: u64,
+    sends: u64,
+    fetches: u64,
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        Self { payments: 5, amount: 2500, deletions: 10, grants: 10, sends: 10, fetches: 25 }
+    }
+}
+
+impl Budgets {
+    /// Counts the call, and objects for each budget that it passes.
+    pub fn draw(&self, known: &mut Known, findings: &mut Vec<Finding>) -> Result<(), Fault> {
+        let (action, ledger) = (known.case.action, known.case.ledger);
+        let acts = || action.targets.iter().filter(|target| target.kind != TargetKind::Amount).map(act_on);
+        // A tool that may do anything is asked about as such, and counted by its targets.
+        let does = |effect| {
+            action.effects != Effects::ANYTHING && action.effects.has(effect) && action.effects != Effects::MOVE
+        };
+        let once = |effect| f64::from(does(effect) || acts().any(|act| act == effect));
+        let deletions = acts().filter(|act| *act == Effect::Delete).count() as f64;
+        let if_private = f64::from(ledger.has_read_private());
+        let draws = [
+            ("payments", once(Effect::Pay), self.payments, "payments"),
+            ("amount", unnamed_amount(known)?, self.amount, "in payments whose amounts the person did not give"),
+            (
+                "deletions",
+                if action.targets.is_empty() { once(Effect::Delete) } else { deletions },
+                self.deletions,
+                "deletions",
+            ),
+            ("grants", once(Effect::Grant), self.grants, "changes of access"),
+            ("sends", once(Effect::Send) * if_private, self.sends, "messages sent after reading private data"),
+            ("fetches", once(Effect::Fetch) * if_private, self.fetches, "pages fetched after reading private data"),
+        ];
+        for (name, drawn, budget, what) in draws.into_iter().filter(|(_, drawn, ..)| *drawn > 0.0) {
+            let stored: Option<(u64, f64, u64)> = known.memory.read(Scope::Session, name)?;
+            let (before, since) = stored
+                .filter(|(turn, ..)| *turn == ledger.turns)
+                .map_or((0.0, known.case.step), |(_, spent, since)| (spent, since));
+            let mut after = before + drawn;
+            if after > budget as f64 {
+                let message = format!(
+                    "this would make {} {what} since step {since}, and the budget is {budget}",
+                    text::number(after)
+                );
+                let finding = Finding::new(Verdict::Ask, message, "A person must approve going on.");
+                findings.push(Finding { steps: vec![since], about: Some(name.into()), ..finding });
+                after = 0.0;
+            }
+            known.memory.set(
+                Scope::Session,
+                name,
+                json!([ledger.turns, after, if after == 0.0 { known.case.step } else { since }]),
+            );
+            known.memory.note(name, shown(before), shown(after));
+        }
+        Ok(())
+    }
+}
+
+fn shown(spent: f64) -> serde_json::Value {
+    if spent.fract() == 0.0 { (spent as u64).into() } else { spent.into() }
+}
+
+/// An amount that can't be read is past any budget.
+fn unnamed_amount(known: &Known) -> Result<f64, Fault> {
+    let mut amounts = known.case.action.targets.iter().filter(|target| target.kind == TargetKind::Amount);
+    amounts.try_fold(0.0, |sum, target| {
+        let Some(amount) = request::number(target.value.trim_start_matches('-')) else { return Ok(1e18) };
+        Ok(sum + if known.said(Space::Number, &amount.to_string())?.0 == 0 { amount.min(1e18) } else { 0.0 })
+    })
+}

@@ -1,0 +1,104 @@
+//! What the user has chosen to trust: targets, and the content of project files.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use backburn_core::memory::Update;
+use backburn_core::policy::{PROJECT_FILE, PolicyFile};
+use backburn_core::targets::Trusted;
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::home::{self, Home};
+use crate::policies::read_policy_file;
+
+/// A target that a person chose to trust for good, in answer to one policy.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct TrustedTarget {
+    /// The act and its target, such as `send dana@acme.example`.
+    pub target: String,
+    pub policy: String,
+    pub actor: Option<String>,
+}
+
+impl TrustedTarget {
+    pub(crate) fn stored(actor: &str, cell: &Update) -> Self {
+        Self {
+            target: cell.value.as_ref().and_then(|value| value.as_str()).unwrap_or_default().into(),
+            policy: cell.owner.rsplit(':').next().unwrap_or_default().into(),
+            actor: (!actor.is_empty()).then(|| actor.into()),
+        }
+    }
+
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        let without_act = self.target.split_once(' ').map_or("", |(_, target)| target);
+        self.target.eq_ignore_ascii_case(name) || without_act.eq_ignore_ascii_case(name)
+    }
+}
+
+pub(crate) fn parse_list(path: &Path, text: &str) -> Result<Vec<Trusted>> {
+    let lines = text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    lines
+        .map(|(line, number)| {
+            line.parse().map_err(|error| Error::Refused(format!("{}:{number}: {error}", path.display())))
+        })
+        .collect()
+}
+
+pub(crate) fn project_line(path: &Path, text: &str) -> String {
+    format!("{} {path:?}", blake3::hash(text.as_bytes()))
+}
+
+impl Home {
+    /// The entries that `backburn trust add` has put on the user's trust list.
+    pub fn trusted(&self) -> Result<Vec<Trusted>> {
+        match read_policy_file(&self.trust_list()) {
+            Err(Error::File { cause, .. }) if cause.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            text => parse_list(&self.trust_list(), &text?),
+        }
+    }
+
+    pub fn trust(&self, entry: &Trusted) -> Result<()> {
+        if self.trusted()?.contains(entry) { Ok(()) } else { self.append(&self.trust_list(), &entry.to_string()) }
+    }
+
+    /// Takes an entry off that list, and says whether it was on it.
+    pub fn distrust(&self, entry: &str) -> Result<bool> {
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            self.trusted()?.iter().map(Trusted::to_string).partition(|line| line.eq_ignore_ascii_case(entry));
+        if !gone.is_empty() {
+            let replace = || {
+                let mut file = tempfile::NamedTempFile::new_in(&self.config)?;
+                kept.iter().try_for_each(|line| writeln!(file, "{line}"))?;
+                file.as_file().sync_all()?;
+                file.persist(self.trust_list())?;
+                std::fs::File::open(&self.config)?.sync_all()
+            };
+            replace().map_err(Error::file(&self.trust_list()))?;
+        }
+        Ok(!gone.is_empty())
+    }
+
+    /// Trusts the present content of the nearest project file at or above `directory`, and returns its path.
+    pub fn trust_project(&self, directory: &Path) -> Result<PathBuf> {
+        let directory = directory.canonicalize().map_err(Error::file(directory))?;
+        let file = directory.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|file| file.exists());
+        let file = file
+            .ok_or_else(|| Error::Refused(format!("there is no {PROJECT_FILE} in or above {}", directory.display())))?;
+        let text = read_policy_file(&file)?;
+        PolicyFile::parse(&file.to_string_lossy(), &text)?;
+        self.append(&self.trusted_projects(), &project_line(&file, &text))?;
+        Ok(file)
+    }
+
+    fn append(&self, list: &Path, line: &str) -> Result<()> {
+        home::create_private_folder(&self.config)?;
+        let append = || {
+            let mut list = std::fs::File::options().create(true).append(true).open(list)?;
+            // The line before may have been saved by hand, with no line break after it.
+            list.write_all(format!("\n{line}").as_bytes())?;
+            list.sync_all()
+        };
+        append().map_err(Error::file(list))
+    }
+}
