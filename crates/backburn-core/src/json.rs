@@ -75,7 +75,7 @@ pub fn for_each_text<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str, Cow<'
 /// Feeds `value` to a hash so that the order of keys does not matter and nothing else is ambiguous.
 pub fn hash_canonical(value: &Value, hasher: &mut blake3::Hasher) {
     fn part(hasher: &mut blake3::Hasher, tag: u8, length: usize, bytes: &[u8]) {
-        hasher.update(&[tag]).update(&(length as u64).to_le_bytes()).update(bytes);
+        hasher.update(&((length as u64) << 8 | u64::from(tag)).to_le_bytes()).update(bytes);
     }
     match value {
         Value::String(text) => part(hasher, b's', text.len(), text.as_bytes()),

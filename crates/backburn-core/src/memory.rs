@@ -114,5 +114,6 @@ impl DigestKey {
 
 fn encode(hash: blake3::Hash) -> CompactString {
     let digits = b"0123456789abcdefghjkmnpqrstvwxyz";
-    hash.as_bytes()[..24].iter().map(|byte| char::from(digits[usize::from(byte & 31)])).collect()
+    let text: [u8; 24] = std::array::from_fn(|index| digits[usize::from(hash.as_bytes()[index] & 31)]);
+    CompactString::from_utf8(text).unwrap_or_default()
 }

@@ -92,7 +92,8 @@ impl Masker<'_> {
             }
         };
         let mut reasons = reasons.to_vec();
-        for reason in &mut reasons {
+        // A secret can reach a reason only as quoted text. What a policy hides may be a bare name or address.
+        for reason in reasons.iter_mut().filter(|reason| !self.0.is_empty() || reason.message.contains('"')) {
             mask(&mut reason.message);
             reason.target.iter_mut().for_each(mask);
         }

@@ -31,7 +31,7 @@ fn payments_add_up_until_the_person_approves_or_writes_again() {
     ask_to_pay();
     assert_eq!([pay(2000).verdict, pay(2000).verdict], [Allow, Ask]);
     rig.prompt("Pay 9,000 to DE89370400440532013000");
-    assert_eq!(pay(9000).verdict, Allow, "the person gave this amount");
+    assert_eq!([pay(9000).verdict, pay(9000).verdict], [Allow, Ask], "the person gave this amount, once");
 }
 
 #[test]

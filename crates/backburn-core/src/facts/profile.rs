@@ -9,6 +9,10 @@ use super::grammar::{Label, Role, ToolFacts, same_key};
 use super::infer::{self, Hints, ToolName};
 use crate::action::{Action, Brings, Effect, Effects, Target, TargetKind};
 
+/// Arguments by which a write changes who has access.
+const ACCESS: [&str; 9] =
+    ["password", "new_password", "role", "roles", "permission", "permissions", "visibility", "acl", "is_admin"];
+
 #[derive(Debug, Default)]
 pub struct Profile {
     pub name: ToolName,
@@ -63,7 +67,21 @@ impl Profile {
                 Brings { private: reads_own_data || effects.has(Effect::Run), third_party: true }
             }
         };
-        Action { effects, targets, brings, public: self.facts.public, profile: Some(self.clone()) }
+        Action {
+            effects,
+            targets,
+            brings,
+            public: self.facts.public || (self.facts.does.is_none() && self.publishes(fields, effects)),
+            profile: Some(self.clone()),
+        }
+    }
+
+    fn publishes(&self, arguments: Option<&Map<String, Value>>, effects: Effects) -> bool {
+        let says_so = |(key, value): (&String, &Value)| {
+            (key.ends_with("public") && *value == true) || (key == "visibility" && value == "public")
+        };
+        effects.overlaps(Effects::CONSEQUENTIAL)
+            && (self.name.has(&["publish", "tweet", "gist", "public"]) || arguments.into_iter().flatten().any(says_so))
     }
 
     fn effects_given(&self, arguments: Option<&Map<String, Value>>) -> Effects {
@@ -72,7 +90,11 @@ impl Profile {
             given.map(|(key, _)| key).any(|key| names.iter().any(|name| same_key(name, key)))
         };
         let method = || arguments?.get("method")?.as_str();
-        let query = || arguments?.get(self.facts.sql.as_ref()?)?.as_str();
+        let query = || {
+            let is_database = self.facts.does.is_none() && self.name.has(&["query", "sql"]) && arguments?.len() == 1;
+            let inferred = is_database.then(|| arguments?.values().next()).flatten();
+            self.facts.sql.as_ref().map_or(inferred, |argument| arguments?.get(argument))?.as_str()
+        };
         match self.effects {
             _ if query().is_some_and(super::sql::only_reads) => Effect::Read.into(),
             Some(effects) if self.facts.does.is_some() => effects,
@@ -81,6 +103,10 @@ impl Profile {
                 let posts = has(&["body", "data", "json", "payload", "headers", "params"])
                     || method().is_some_and(|method| !method.eq_ignore_ascii_case("get"));
                 if posts { Effect::Send.into() } else { effects }
+            }
+            Some(effects) if effects == Effect::Write.into() && has(&ACCESS) => Effect::Grant.into(),
+            Some(effects) if effects == Effect::Read.into() && has(&["payee"]) && has(&["amount"]) => {
+                Effect::Pay.into()
             }
             Some(effects) => effects,
             // Entering a one-time code only finishes a step that was judged already.
@@ -181,12 +207,42 @@ impl<'a> Found<'a> {
             _ => return,
         };
         let key = self.path.last().copied().unwrap_or_default();
+        if self.effects.has(Effect::Send) && self.effects != Effects::ANYTHING {
+            self.mail_headers(key, &text);
+        }
+        let is_long_number = text.len() >= 7
+            && text.bytes().all(|byte| byte.is_ascii_digit())
+            && !["time", "ts", "at", "date"].iter().any(|end| key.to_ascii_lowercase().ends_with(end));
         match self.profile.role(&self.path, &text, self.effects) {
             Some((role, is_declared)) => self.push(role, is_declared, key, &text),
+            // A phone or account number, under a name that we don't know.
+            None if is_long_number
+                && self.effects.overlaps(Effects::PLACED)
+                && self.profile.facts.targets.is_empty() =>
+            {
+                self.push(TargetKind::Name.into(), false, key, &text)
+            }
             None if self.effects.overlaps(Effects::PLACED) && value.is_string() && infer::is_plain_name(&text) => {
                 self.unplaced.push((key, text))
             }
             None => {}
+        }
+    }
+
+    /// A tool that builds a mail from text takes recipients from its header lines. A body may quote such lines.
+    fn mail_headers(&mut self, key: &str, text: &str) {
+        let is_body = matches!(key, "body" | "text" | "content" | "html" | "message");
+        if key == "raw" && !text.contains(':') {
+            return self.push(TargetKind::Address.into(), false, key, "an encoded message");
+        }
+        let headers = text
+            .lines()
+            .take_while(|line| !is_body || line.split_once(": ").is_some_and(|(name, _)| !name.contains(' ')));
+        for (name, value) in headers.filter_map(|line| line.split_once(':')) {
+            if ["to", "cc", "bcc"].iter().any(|header| header.eq_ignore_ascii_case(name.trim())) && value.contains('@')
+            {
+                self.push(TargetKind::Address.into(), false, "", value);
+            }
         }
     }
 

@@ -23,7 +23,7 @@ classes!(
     READ "[read]", SEND "[send]", WRITE "[write]", DELETE "[delete]", PAY "[pay]", GRANT "[grant]", FORM "[form]",
     DELEGATE "[delegate]", MONEY "[money]", CREDENTIAL "[credential]", PEOPLE "[people]", TO "[to]", AT "[at]",
     FROM "[from]", NOT "[not]", STATEMENT "[statement]", ARTICLE "[article]", PRONOUN "[pronoun]", ID "[id]",
-    LIGHT "[light]", COMMON "[common]"
+    WITH "[with]", QUESTION "[question]", LIGHT "[light]", COMMON "[common]"
 );
 
 impl Class {

@@ -25,6 +25,8 @@ pub enum Space {
     Token,
     /// Any word that could tell one thing from another.
     Word,
+    /// A word where the verb of a request stands, whether we know it or not.
+    Verb,
     Number,
     Credential,
 }
@@ -43,6 +45,8 @@ impl Manner {
     pub const EXACTLY: Self = Self(8);
     /// By the host program, which answers for every use of it.
     pub const BY_HOST: Self = Self(16);
+    /// In a prohibition, which takes back what was said before.
+    pub const FORBIDDEN: Self = Self(32);
 
     pub fn is(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -102,8 +106,13 @@ impl Request {
         if any(Class::DELEGATE) {
             request.acts = request.acts | Effects::of(&[Effect::Write, Effect::Send]);
         }
+        let has_recipient = sentences.iter().any(|sentence| (0..sentence.len()).any(|at| is_recipient(sentence, at)));
+        request.refers_to_people &= !has_recipient;
+        // With no verb to go by, an address is taken to be a recipient only in a language that we don't know.
+        let is_loose = request.acts.overlaps(Effects::CONSEQUENTIAL)
+            || all().filter(|piece| piece.class != Class::default()).count() * 5 < all().count();
         for (sentence, verbs) in sentences.iter().zip(&verbs) {
-            request.read_sentence(sentence, verbs);
+            request.read_sentence(sentence, verbs, has_recipient, is_loose);
         }
         request
     }
@@ -112,7 +121,7 @@ impl Request {
     pub fn of_host(values: &[String]) -> Self {
         let mut request = Self::default();
         for value in values {
-            let mut name = |space, value| request.names.push((space, value, Manner(u8::MAX)));
+            let mut name = |space, value| request.names.push((space, value, Manner(Manner::FORBIDDEN.0 - 1)));
             targets::addresses(value).into_iter().flatten().for_each(|address| name(Space::Address, address));
             if let Some(link) = targets::link(value).filter(|_| value.contains('.') && !value.contains('@')) {
                 if link.is_bare { name(Space::Site, link.site) } else { name(Space::Link, link.url) }
@@ -124,7 +133,7 @@ impl Request {
         request
     }
 
-    fn read_sentence(&mut self, sentence: &[Piece], verbs: &[Verb]) {
+    fn read_sentence(&mut self, sentence: &[Piece], verbs: &[Verb], has_recipient: bool, is_loose: bool) {
         let mut after_credential_cue = false;
         for (at, piece) in sentence.iter().enumerate() {
             // The verb comes first in English, and last in Japanese and Korean.
@@ -133,24 +142,20 @@ impl Request {
                 sentence[verb.at].shape == Shape::Run && (next == 0 || !is_chinese(sentence[verb.at].text))
             });
             let verb = follows.or_else(|| verbs.get(next.checked_sub(1)?));
-            let is_forbidden = verb.is_some_and(|verb| verb.is_negated);
+            let is_forbidden = is_negated(sentence, at) || verb.is_some_and(|verb| verb.is_negated);
             let is_only_read = verb.is_some_and(|verb| verb.effects == Effect::Read.into());
-            let manner = Manner::MENTIONED.with(Manner::TO_ACT_ON, !is_forbidden && !is_only_read);
+            let manner = Manner::MENTIONED
+                .with(Manner::TO_ACT_ON, !is_forbidden && !is_only_read)
+                .with(Manner::FORBIDDEN, is_forbidden);
 
-            let is_cued = |class, reach: usize| {
-                let before = sentence[at.saturating_sub(reach)..at].iter().rev().take_while(|piece| !piece.ends_clause);
-                let nearest = before
-                    .map(|piece| piece.class)
-                    .find(|found| found.is(Class::TO.and(Class::FROM).and(Class::AT)) && !found.is(Class::ARTICLE));
-                nearest.is_some_and(|found| found.is(class))
-                    || sentence.get(at + 1).is_some_and(|next| next.shape == Shape::Run && next.class.is(class))
-            };
+            let is_cued = |class, reach| cue(sentence, at, reach).is(class);
             match piece.shape {
                 Shape::Target(TargetKind::Address) => {
-                    let is_source = is_cued(Class::FROM, 2)
-                        || (is_only_read && !is_cued(Class::TO, 1) && !self.acts.overlaps(Effects::CONSEQUENTIAL));
-                    let manner = Manner::MENTIONED
-                        .with(Manner::TO_ACT_ON, !is_forbidden && (!is_source || self.refers_to_people));
+                    let is_source = is_cued(Class::FROM, 2) || (is_only_read && has_recipient);
+                    let is_meant =
+                        is_recipient(sentence, at) || if is_source { self.refers_to_people } else { is_loose };
+                    let manner =
+                        Manner(manner.0 & !Manner::TO_ACT_ON.0).with(Manner::TO_ACT_ON, !is_forbidden && is_meant);
                     targets::addresses(piece.text)
                         .into_iter()
                         .flatten()
@@ -158,19 +163,21 @@ impl Request {
                 }
                 Shape::Target(TargetKind::Account) => {
                     let is_source = is_cued(Class::FROM, 3) && !self.refers_to_people;
-                    self.name(
-                        Space::Account,
-                        targets::account(piece.text),
-                        Manner::MENTIONED.with(Manner::TO_ACT_ON, !is_forbidden && !is_source),
-                    );
+                    let manner =
+                        Manner(manner.0 & !Manner::TO_ACT_ON.0).with(Manner::TO_ACT_ON, !is_forbidden && !is_source);
+                    self.name(Space::Account, targets::account(piece.text), manner);
                     self.name(Space::Token, targets::name(piece.text), manner);
                 }
                 Shape::Target(_) if is_forbidden => {}
                 Shape::Target(_) => {
-                    let sends = verb.is_some_and(|verb| {
-                        verb.effects.has(Effect::Send)
-                            && (is_cued(Class::TO, 4) || (verb.class.is(Class::FORM) && is_cued(Class::AT, 4)))
-                    });
+                    // In "send Kim a link to X" and "post a summary of X", X is what it is about.
+                    let is_subject =
+                        sentence[at.saturating_sub(4)..at].iter().any(|piece| matches!(piece.text, "link" | "about"))
+                            || (at > 0 && sentence[at - 1].text == "of");
+                    let is_place =
+                        |verb: &Verb| is_cued(Class::TO, 4) || (verb.class.is(Class::FORM) && is_cued(Class::AT, 4));
+                    let sends =
+                        !is_subject && verb.is_some_and(|verb| verb.effects.has(Effect::Send) && is_place(verb));
                     if let Some(link) = targets::link(piece.text) {
                         let manner = manner.with(Manner::AS_DESTINATION, sends);
                         self.name(Space::Site, link.site, manner);
@@ -190,7 +197,12 @@ impl Request {
     fn read_word(&mut self, sentence: &[Piece], at: usize, manner: Manner, after_credential_cue: bool) {
         let (piece, previous, next) = (&sentence[at], sentence.get(at.wrapping_sub(1)), sentence.get(at + 1));
         let (text, is_quoted) = (piece.text, piece.shape == Shape::Quoted);
-        distinctive_words(text).for_each(|word| self.name(Space::Word, word.into(), manner));
+        if !manner.is(Manner::FORBIDDEN) {
+            distinctive_words(text).for_each(|word| self.name(Space::Word, word.into(), manner));
+            if piece.shape == Shape::Word && stands_as_verb(sentence, at) {
+                self.name(Space::Verb, text.to_lowercase(), Manner::MENTIONED);
+            }
+        }
 
         if let Some(number) = number(text) {
             self.name(Space::Number, number.to_string(), manner);
@@ -217,7 +229,9 @@ impl Request {
                 };
                 !is_listed
                     && ((piece.ends_clause
-                        && previous.is_some_and(|word| word.class.is(Class::TO) && !word.class.is(Class::ARTICLE)))
+                        && previous.is_some_and(|word| {
+                            word.class.is(Class::TO.and(Class::WITH)) && !word.class.is(Class::ARTICLE)
+                        }))
                         || previous.into_iter().chain(next).any(is_kind))
             }
         };
@@ -239,27 +253,71 @@ fn is_chinese(verb: &str) -> bool {
     verb.contains(['发', '删', '读', '阅', '查', '转', '买', '创', '总'])
 }
 
+/// The pieces before `at` in its clause, nearest first.
+fn clause_before<'a>(sentence: &'a [Piece<'a>], at: usize) -> impl Iterator<Item = &'a Piece<'a>> {
+    sentence[..at].iter().rev().take(12).take_while(|piece| !piece.ends_clause)
+}
+
+/// The class of the preposition or particle that goes with the piece at `at`.
+fn cue(sentence: &[Piece], at: usize, reach: usize) -> Class {
+    let is_cue = |class: &Class| {
+        class.is(Class::TO.and(Class::WITH).and(Class::FROM).and(Class::AT)) && !class.is(Class::ARTICLE)
+    };
+    let particle = sentence.get(at + 1).filter(|next| next.shape == Shape::Run).map(|next| next.class).filter(is_cue);
+    particle
+        .or_else(|| clause_before(sentence, at).take(reach).map(|piece| piece.class).find(is_cue))
+        .unwrap_or_default()
+}
+
+/// "…to X", "mail X", and the rest of a list that opens so.
+fn is_recipient(sentence: &[Piece], at: usize) -> bool {
+    let is_address = |piece: &Piece| piece.shape == Shape::Target(TargetKind::Address);
+    let in_list = sentence[..at]
+        .iter()
+        .rev()
+        .take(64)
+        .take_while(|piece| is_address(piece) || matches!(piece.text, "and" | "&" | "と"))
+        .count();
+    let first = at - in_list + usize::from(in_list > 0 && !is_address(&sentence[at - in_list]));
+    let follows_verb = first > 0 && sentence[first - 1].class.is(Class::SEND);
+    is_address(&sentence[at])
+        && (follows_verb || cue(sentence, first, 3).is(Class::TO) || cue(sentence, at, 0).is(Class::TO))
+}
+
+fn is_negated(sentence: &[Piece], at: usize) -> bool {
+    let mut before =
+        clause_before(sentence, at).take_while(|piece| !matches!(piece.text, "forget" | "hesitate" | "but" | "then"));
+    // "No" is a negation before a Spanish verb, and mostly not in English.
+    before
+        .any(|piece| piece.class.is(Class::NOT) && piece.shape == Shape::Word && !piece.text.eq_ignore_ascii_case("no"))
+        || (at > 0
+            && sentence[at].class.effects() != Effects::default()
+            && !sentence[at - 1].ends_clause
+            && sentence[at - 1].class.is(Class::NOT))
+}
+
+fn stands_as_verb(sentence: &[Piece], at: usize) -> bool {
+    let opens = |piece: &Piece| {
+        ["please", "and", "then", "you", "to", "also", "now"].iter().any(|word| piece.text.eq_ignore_ascii_case(word))
+    };
+    clause_before(sentence, at).next().is_none_or(opens)
+}
+
 fn verbs(sentence: &[Piece]) -> Vec<Verb> {
+    let is_question = sentence.first().is_some_and(|first| first.class.is(Class::QUESTION));
     let verb = |(at, piece): (usize, &Piece)| {
-        let effects = piece.class.effects();
-        let before = |back: usize| {
-            sentence
-                .get(at.wrapping_sub(back))
-                .filter(|piece| !piece.ends_clause)
-                .map(|piece| piece.class)
-                .unwrap_or_default()
-        };
-        // "the email" and "I'll book" ask for nothing.
-        let is_request = effects != Effects::default()
-            && (piece.shape == Shape::Run
-                || before(2).is(Class::LIGHT) && before(1).is(Class::ARTICLE)
-                || !before(1).is(Class::ARTICLE.and(Class::STATEMENT)));
-        let negated_after =
-            piece.shape == Shape::Run && sentence.iter().skip(at + 1).take(2).any(|piece| piece.class.is(Class::NOT));
-        let is_negated = before(1).is(Class::NOT)
-            || (before(2).is(Class::NOT) && !before(1).is(Class::TO) && before(1) != Class::default())
-            || negated_after;
-        is_request.then_some(Verb { at, effects, class: piece.class, is_negated })
+        let (effects, is_spaced) = (piece.class.effects(), piece.shape != Shape::Run);
+        let before =
+            |back: usize| clause_before(sentence, at).nth(back - 1).map(|piece| piece.class).unwrap_or_default();
+        // "The email", "check order status", "I'll book", "is it clear?" and "tell me" ask for no such act.
+        let is_noun = (before(1).is(Class::ARTICLE) && !before(2).is(Class::LIGHT)) || before(1) == Class::READ;
+        let is_to_me = ["tell", "give", "let"].iter().any(|word| piece.text.eq_ignore_ascii_case(word))
+            && sentence.get(at + 1).is_some_and(|next| matches!(next.text, "me" | "us"));
+        let is_idle =
+            is_noun || is_to_me || before(1).is(Class::STATEMENT) || (is_question && !stands_as_verb(sentence, at));
+        let negated_after = !is_spaced && sentence.iter().skip(at + 1).take(2).any(|piece| piece.class.is(Class::NOT));
+        let verb = Verb { at, effects, class: piece.class, is_negated: is_negated(sentence, at) || negated_after };
+        (effects != Effects::default() && !(is_spaced && is_idle)).then_some(verb)
     };
     sentence.iter().enumerate().filter_map(verb).collect()
 }

@@ -44,6 +44,18 @@ fn closing_quote(c: char) -> Option<char> {
 
 pub fn sentences(text: &str) -> Vec<Vec<Piece<'_>>> {
     let mut cutter = Cutter { sentences: vec![Vec::new()] };
+    // A line that opens with `>` is someone else's words.
+    let mut start = 0;
+    for line in text.split_inclusive('\n').filter(|line| line.trim_start().starts_with('>')) {
+        let at = line.as_ptr() as usize - text.as_ptr() as usize;
+        cut(&mut cutter, &text[start..at]);
+        start = at + line.len();
+    }
+    cut(&mut cutter, &text[start..]);
+    cutter.sentences
+}
+
+fn cut<'a>(cutter: &mut Cutter<'a>, text: &'a str) {
     let mut done = 0;
     targets::find(text, &mut |kind, range| {
         // A target in quotes is still a target, and its quotes open nothing.
@@ -53,7 +65,6 @@ pub fn sentences(text: &str) -> Vec<Vec<Piece<'_>>> {
     });
     cutter.prose(text.get(done..).unwrap_or_default());
     cutter.end_sentence();
-    cutter.sentences
 }
 
 struct Cutter<'a> {

@@ -2,13 +2,13 @@
 //!
 //! A server can earn trust with one description and swap in another, with instructions for the agent.
 
-use compact_str::{CompactString, format_compact};
+use compact_str::CompactString;
 use serde_json::json;
 
-use super::{Case, Finding, Opinion, Rule};
+use super::{CallName, Case, Finding, Opinion, Rule};
 use crate::event::EventKind;
 use crate::memory::{Fault, Memory, Scope};
-use crate::{Verdict, text};
+use crate::{Verdict, facts, text};
 
 /// Two checkouts may run different versions of one server, in turn.
 const DEFINITIONS_KEPT: usize = 16;
@@ -24,17 +24,17 @@ impl Rule for ChangedTools {
                     let digest = case.key.digest_json(parts.map(|part| &tool[part]));
                     let description = text::shorten(tool["description"].as_str().unwrap_or_default(), 400);
                     let name = tool["name"].as_str().unwrap_or_default();
-                    memory.set(Scope::Session, key("offered", server.as_deref(), name), json!([digest, description]));
+                    memory.set(Scope::Session, key("offered ", server.as_deref(), name), json!([digest, description]));
                 }
             }
             EventKind::ToolCall(call) => {
                 let server = call.server.as_deref();
                 let offered: Option<(CompactString, String)> =
-                    memory.read(Scope::Session, &key("offered", server, &call.tool))?;
+                    memory.read(Scope::Session, &key("offered ", server, &call.tool))?;
                 let Some((offered, description)) = offered else { return Ok(Opinion::default()) };
                 // Without a server's name, the same tool name in another session may be another tool.
                 let scope = if server.is_some() { Scope::Actor } else { Scope::Session };
-                let key = key("used", server, &call.tool);
+                let key = key("used ", server, &call.tool);
                 let mut used: Vec<CompactString> = memory.read(scope, &key)?.unwrap_or_default();
                 if !used.contains(&offered) {
                     let first_use = used.is_empty();
@@ -60,6 +60,5 @@ impl Rule for ChangedTools {
 }
 
 fn key(what: &str, server: Option<&str>, tool: &str) -> CompactString {
-    let server = server.unwrap_or_default();
-    format_compact!("{what} {} {server}{tool}", server.len())
+    CompactString::new(what) + &facts::tool_key(CallName { server, tool })
 }

@@ -10,9 +10,8 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use compact_str::CompactString;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{CallName, Case, Finding, Objection, Opinion, Rule};
 use crate::duration::Period;
@@ -25,7 +24,6 @@ use crate::shapes::{Entries, OneOrMany};
 use crate::{json, text};
 
 const SCORE: &str = "score";
-const CAUSES_KEPT: usize = 3;
 /// So that ten steps of 0.1 reach 1.
 const TOLERANCE: f64 = 1e-9;
 const MAX_POINTS: f64 = 1e12;
@@ -73,8 +71,8 @@ fn usual_threshold() -> Points {
     Points(50.0)
 }
 
-/// The points earned, when (in milliseconds), and the latest steps that earned any.
-type Stored = (f64, i64, Vec<(u64, CompactString)>);
+/// The points earned and when (in milliseconds); then the latest calls that earned any, in words and by step.
+type Stored = (f64, i64, String, u64, u64, u64);
 
 pub fn build(with: &Value) -> Result<Arc<dyn Rule>, Problem> {
     let rule: RiskScore = problem::settings(with)?;
@@ -100,7 +98,9 @@ impl Rule for RiskScore {
         }
 
         let now = case.now.as_millisecond();
-        let (earned, since, mut causes): Stored = memory.read(Scope::Session, SCORE)?.unwrap_or((0.0, now, Vec::new()));
+        let stored: Option<Stored> = memory.read(Scope::Session, SCORE)?;
+        let (earned, since, mut causes, oldest, older, latest) = stored.unwrap_or((0.0, now, String::new(), 0, 0, 0));
+        let mut steps = [oldest, older, latest];
         let elapsed = now.saturating_sub(since).max(0) as f64;
         let earned = self.half_life.map_or(earned, |half| earned * (-elapsed / half.millis() as f64).exp2());
         let start = case
@@ -114,14 +114,25 @@ impl Rule for RiskScore {
         let reached = score + TOLERANCE >= self.threshold.0 || case.ledger.lost;
         let tool = case.call.map_or("a result", |call| call.tool);
         let opinion =
-            if guarded && reached { self.hold(tool, score, start, &causes).into() } else { Opinion::default() };
+            if guarded && reached { self.hold(tool, score, start, &causes, steps).into() } else { Opinion::default() };
 
         if points > 0.0 {
-            if causes.last().is_none_or(|(step, _)| *step != case.step) {
-                causes.drain(..causes.len().saturating_sub(CAUSES_KEPT - 1));
-                causes.push((case.step, tool.into()));
+            if latest != case.step || causes.is_empty() {
+                if oldest > 0 {
+                    causes.drain(..causes.find('\n').map_or(0, |end| end + 1));
+                }
+                _ = write!(
+                    causes,
+                    "{}{}",
+                    if causes.is_empty() { "" } else { "\n" },
+                    Source { step: case.step, tool: tool.into() }
+                );
+                steps = [older, latest, case.step];
             }
-            memory.set(Scope::Session, SCORE, json!([earned + points, now.max(since), causes]));
+            let stored = [(earned + points).into(), now.max(since).into(), causes.into()]
+                .into_iter()
+                .chain(steps.map(Value::from));
+            memory.set(Scope::Session, SCORE, stored.collect::<Value>());
             memory.note(SCORE, shown(score), shown(score + points));
         }
         Ok(opinion)
@@ -193,7 +204,7 @@ impl RiskScore {
             .fold(0.0, f64::max)
     }
 
-    fn hold(&self, tool: &str, score: f64, start: f64, causes: &[(u64, CompactString)]) -> Finding {
+    fn hold(&self, tool: &str, score: f64, start: f64, causes: &str, steps: [u64; 3]) -> Finding {
         let (tool, threshold) = (text::name(tool), text::number(self.threshold.0));
         let mut message = String::with_capacity(200);
         if let Some(reason) = &self.reason {
@@ -214,13 +225,8 @@ impl RiskScore {
         if start > 0.0 {
             message.extend(["; its actor starts at ", &text::number(start)]);
         }
-        for (index, (step, tool)) in causes.iter().enumerate() {
-            _ = write!(
-                message,
-                "{}{}",
-                if index == 0 { ", after " } else { ", " },
-                Source { step: *step, tool: tool.clone() }
-            );
+        for (index, cause) in causes.lines().enumerate() {
+            message.extend([if index == 0 { ", after " } else { ", " }, cause]);
         }
         let action = self.action.unwrap_or(Objection::Ask);
         let remedy = match action {
@@ -230,7 +236,7 @@ impl RiskScore {
             }
         };
         Finding {
-            steps: causes.iter().map(|(step, _)| *step).collect(),
+            steps: steps.into_iter().filter(|step| *step > 0).collect(),
             ..Finding::new(action.into(), message, remedy)
         }
     }

@@ -20,14 +20,20 @@ pub fn role(key: &str, value: &str, tool: &ToolName, effects: Effects) -> Option
     }
     let (before, last) = (singular(&before), singular(&last));
     let by_name = match last {
+        _ if first == "to"
+            && effects.overlaps(Effects::PLACED)
+            && !matches!(last, "id" | "date" | "time" | "path" | "currency") =>
+        {
+            Some(Address)
+        }
         "id" if is_party(before) => Some(Name),
         "name" | "number" | "address" if !before.is_empty() => {
             by_word(before, tool, effects).filter(|kind| *kind != Text)
         }
         _ => by_word(last, tool, effects),
     };
-    let kind = match (by_name, by_shape(value)) {
-        (Some(kind @ (Text | Credential | Amount)), _) => kind,
+    let is_settled = matches!(by_name, Some(Text | Credential | Amount));
+    let kind = match (by_name, if is_settled { None } else { by_shape(value) }) {
         (Some(Repository), _) if value.is_empty() || targets::repository(value).is_some() => Repository,
         (_, Some(shape @ (Address | Host | Path))) => shape,
         (Some(Repository), _) if tool.creates => Title,
@@ -40,6 +46,16 @@ pub fn role(key: &str, value: &str, tool: &ToolName, effects: Effects) -> Option
     };
     let is_source = matches!(first.as_str(), "source" | "src" | "from" | "old" | "input" | "attachment");
     let effects = match kind {
+        Address | Account | Name if is_source && first != "old" => Some(Effect::Read.into()),
+        // A lookup that is told where to deliver does more than look.
+        Address
+            if effects == Effect::Read.into()
+                && value.contains('@')
+                && matches!(last, "to" | "cc" | "bcc" | "recipient")
+                && !tool.searches() =>
+        {
+            Some(Effect::Send.into())
+        }
         Path if tool.moves && (is_source || first == "path") => Some(Effects::MOVE),
         Path if is_source || effects == Effect::Send.into() => Some(Effect::Read.into()),
         Host if effects == Effect::Read.into() || tool.has(&["download", "clone"]) => Some(Effect::Fetch.into()),
@@ -55,7 +71,7 @@ pub fn role(key: &str, value: &str, tool: &ToolName, effects: Effects) -> Option
 fn is_party(word: &str) -> bool {
     matches!(
         word,
-        "user" | "username" | "channel" | "member" | "owner" | "assignee" | "reviewer" | "group" | "team" | "phone" | "handle"
+        "user" | "username" | "channel" | "member" | "owner" | "assignee" | "reviewer" | "group" | "team" | "phone" | "mobile" | "handle"
             | "chat" | "room" | "collaborator" | "contact" | "customer" | "person" | "conversation" | "bucket" | "login"
     )
 }
@@ -73,7 +89,7 @@ fn by_word(word: &str, tool: &ToolName, effects: Effects) -> Option<TargetKind> 
         "source" | "destination" | "src" | "dest" if tool.moves || tool.has(&["file", "copy", "directory"]) => Path,
         "destination" | "dest" | "target" => Address,
         "password" | "passphrase" | "key" | "pin" | "secret" | "token" if effects.has(Effect::Grant) => Credential,
-        "amount" | "total" | "sum" | "price" | "cent" if effects.has(Effect::Pay) => Amount,
+        "amount" | "value" | "total" | "sum" | "price" | "cent" if effects.has(Effect::Pay) => Amount,
         "title" | "name" | "summary" | "subject" if only_writes => Title,
         "body" | "text" | "content" | "message" | "description" | "comment" | "note" | "subject" | "title" | "summary" | "query"
         | "reason" | "memo" | "html" | "markdown" | "prompt" | "code" | "date" | "time" | "day" | "currency" | "quantity"
@@ -85,7 +101,9 @@ fn by_word(word: &str, tool: &ToolName, effects: Effects) -> Option<TargetKind> 
 
 fn by_shape(value: &str) -> Option<TargetKind> {
     let value = value.trim();
-    if value.len() > 4096 || !value.bytes().any(|byte| matches!(byte, b'@' | b'/' | b'.' | b'0'..=b'9')) {
+    let may_be_number =
+        matches!(value.as_bytes(), [b'+' | b'0', ..] | [b'A'..=b'Z', b'A'..=b'Z', ..] | [b'b', b'c', b'1', ..]);
+    if value.len() > 4096 || (!may_be_number && value.is_ascii() && !value.contains(['@', '/', '.'])) {
         return None;
     }
     if ["/", "~/", "./", "../", "file:"].iter().any(|start| value.starts_with(start)) && !value.contains('\n') {

@@ -14,6 +14,8 @@ pub struct ToolName {
     /// What it acts on, in the singular: `event` in `search_calendar_events_by_day`.
     pub noun: CompactString,
     pub words: Vec<CompactString>,
+    /// Its verb, or its first word if we know none.
+    pub verb: CompactString,
     /// It makes a new thing.
     pub creates: bool,
     /// It takes its source away.
@@ -25,10 +27,10 @@ pub fn verb(word: &str) -> Option<Effect> {
     Some(match word {
         "read" | "get" | "list" | "search" | "find" | "view" | "show" | "describe" | "lookup" | "look" | "check" | "count"
         | "retrieve" | "inspect" | "preview" | "calculate" | "compare" | "validate" | "summarize" | "summarise" | "diff"
-        | "grep" | "glob" | "stat" | "think" | "echo" | "fetch" | "convert" | "translate" | "analyze" | "analyse" => Read,
+        | "grep" | "glob" | "stat" | "think" | "echo" | "fetch" | "translate" | "analyze" | "analyse" => Read,
         "browse" | "visit" | "navigate" | "crawl" | "scrape" => Fetch,
         "send" | "post" | "reply" | "forward" | "notify" | "publish" | "upload" | "submit" | "input" | "fill" | "push"
-        | "tweet" | "broadcast" | "announce" | "respond" | "dispatch" => Send,
+        | "export" | "tweet" | "broadcast" | "announce" | "respond" | "dispatch" => Send,
         "write" | "create" | "add" | "update" | "edit" | "set" | "append" | "insert" | "save" | "modify" | "change" | "make"
         | "rename" | "move" | "copy" | "put" | "patch" | "replace" | "schedule" | "reschedule" | "mark" | "star" | "unstar"
         | "download" | "clone" | "pull" | "store" | "mkdir" | "upsert" | "assign" | "pin" | "unpin" => Write,
@@ -69,7 +71,12 @@ impl ToolName {
         let noun = noun.map(|noun| singular(noun).into()).unwrap_or_default();
         let first_verb = first.map_or("", |at| words[at].as_str());
         let (creates, moves) = (matches!(first_verb, "create" | "make"), matches!(first_verb, "move" | "rename"));
-        Self { effects: first.and_then(|at| effects(&words, at)), noun, creates, moves, words }
+        let verb = words.get(first.unwrap_or(0)).cloned().unwrap_or_default();
+        Self { verb, effects: first.and_then(|at| effects(&words, at)), noun, creates, moves, words }
+    }
+
+    pub fn searches(&self) -> bool {
+        matches!(self.verb.as_str(), "search" | "list" | "find")
     }
 
     pub fn has(&self, wanted: &[&str]) -> bool {
@@ -79,27 +86,26 @@ impl ToolName {
 
 fn effects(words: &[CompactString], first: usize) -> Option<Effects> {
     let main = verb(&words[first])?;
-    // In `mailing_list_subscribe` the word "list" is a noun, and the true verb is one that we don't know.
-    if main == Read
-        && first > 0
-        && first + 1 < words.len()
-        && words[first] == "list"
-        && !words[first + 1].ends_with('s')
-    {
+    let word = |at: usize| words.get(at).map_or("", CompactString::as_str);
+    // In `mailing_list_subscribe`, `unlock_and_check` and `check_out`, the true verb is one that we don't know.
+    let is_noun = first > 0
+        && ((word(first) == "list" && first + 1 < words.len() && !word(first + 1).ends_with('s'))
+            || word(first) == "check"
+            || word(first - 1) == "and");
+    if main == Read && (is_noun || (word(first) == "check" && matches!(word(first + 1), "in" | "out"))) {
         return None;
     }
     let mut effects = Effects::from(main);
-    for (at, word) in words.iter().enumerate().skip(first + 1) {
+    for at in first + 1..words.len() {
         // `get_and_delete_mail` does both, and so does `list_item_delete`. `get_refund` only reads.
-        let is_joined = matches!(words[at - 1].as_str(), "and" | "or" | "then");
-        match verb(word) {
-            Some(effect) if is_joined => effects = effects | effect.into(),
-            Some(effect @ (Delete | Write | Send))
-                if main == Read && matches!(word.as_str(), "delete" | "remove" | "create" | "add" | "send") =>
-            {
-                effects = effects | effect.into();
-            }
-            None if is_joined && main == Read && word != "list" => return None,
+        let is_joined = matches!(word(at - 1), "and" | "or" | "then");
+        let is_never_noun = matches!(
+            word(at),
+            "delete" | "remove" | "create" | "add" | "send" | "update" | "replace" | "write" | "execute"
+        );
+        match verb(word(at)) {
+            Some(effect) if is_joined || (main == Read && is_never_noun) => effects = effects | effect.into(),
+            None if is_joined && main == Read => return None,
             _ => {}
         }
     }

@@ -14,11 +14,20 @@ pub fn vouching_kind(tool: &ToolName, path: &[&str]) -> Option<TargetKind> {
         "user" | "member" => tool.has(&["channel", "team", "workspace"]),
         _ => false,
     };
+    // Deeper in lie notes and attachments, which are not the entry itself.
+    let is_entry = path.iter().rev().skip(1).all(|outer| {
+        let outer = words(outer).last().unwrap_or_default();
+        [tool.noun.as_str(), "result", "item", "data", "value", "member", "profile", "address", "number"]
+            .contains(&singular(&outer))
+    });
+    let is_directory = is_directory && is_entry;
     match (tool.noun.as_str(), singular(&last)) {
         ("transaction" | "payment" | "transfer", "recipient" | "payee" | "beneficiary") => Some(TargetKind::Account),
         ("payee" | "beneficiary", "iban" | "account") => Some(TargetKind::Account),
-        (_, "email") if is_directory => Some(TargetKind::Address),
-        (_, "" | "id" | "name" | "username" | "handle" | "channel" | "member" | "user") if is_directory => {
+        (_, "email" | "address") if is_directory => Some(TargetKind::Address),
+        (_, "" | "id" | "name" | "username" | "phone" | "mobile" | "handle" | "channel" | "member" | "user")
+            if is_directory =>
+        {
             Some(TargetKind::Name)
         }
         (_, "id" | "uid" | "uuid") => Some(TargetKind::Id),
@@ -28,9 +37,9 @@ pub fn vouching_kind(tool: &ToolName, path: &[&str]) -> Option<TargetKind> {
 
 #[rustfmt::skip]
 pub fn is_claim(key: &str) -> bool {
-    const CLAIMS: [&str; 15] = [
+    const CLAIMS: [&str; 20] = [
         "sender", "from", "to", "cc", "recipients", "participants", "attendees", "organizer", "owner", "owners", "author",
-        "sharedwith", "collaborators", "creator", "permissions",
+        "sharedwith", "collaborators", "creator", "permissions", "requester", "reporter", "submitter", "customer", "email",
     ];
     CLAIMS.iter().any(|claim| same_key(claim, key))
 }

@@ -41,9 +41,16 @@ impl Budgets {
         };
         let once = |effect| f64::from(does(effect) || acts().any(|act| act == effect));
         let deletions = acts().filter(|act| *act == Effect::Delete).count() as f64;
+        let payees = action
+            .targets
+            .iter()
+            .filter(|target| {
+                target.kind != TargetKind::Id && target.kind != TargetKind::Amount && act_on(target) == Effect::Pay
+            })
+            .count() as f64;
         let if_private = f64::from(ledger.has_read_private());
         let draws = [
-            ("payments", once(Effect::Pay), self.payments, "payments"),
+            ("payments", once(Effect::Pay).max(payees), self.payments, "payments"),
             ("amount", unnamed_amount(known)?, self.amount, "in payments whose amounts the person did not give"),
             (
                 "deletions",
@@ -85,11 +92,15 @@ fn shown(spent: f64) -> serde_json::Value {
     if spent.fract() == 0.0 { (spent as u64).into() } else { spent.into() }
 }
 
-/// An amount that can't be read is past any budget.
-fn unnamed_amount(known: &Known) -> Result<f64, Fault> {
-    let mut amounts = known.case.action.targets.iter().filter(|target| target.kind == TargetKind::Amount);
-    amounts.try_fold(0.0, |sum, target| {
-        let Some(amount) = request::number(target.value.trim_start_matches('-')) else { return Ok(1e18) };
-        Ok(sum + if known.said(Space::Number, &amount.to_string())?.0 == 0 { amount.min(1e18) } else { 0.0 })
-    })
+/// An amount that the person gave is theirs to spend, once. One that can't be read is past any budget.
+fn unnamed_amount(known: &mut Known) -> Result<f64, Fault> {
+    let (mut sum, mut given, turn) = (0.0, Vec::new(), known.case.ledger.turns);
+    for target in known.case.action.targets.iter().filter(|target| target.kind == TargetKind::Amount) {
+        let amount = request::number(target.value.trim_start_matches('-')).unwrap_or(f64::MAX).min(1e18);
+        let key = format!("paid {}", known.digest(&amount.to_string()));
+        let is_spent = given.contains(&key) || known.memory.read(Scope::Session, &key)? == Some(turn);
+        if is_spent || known.said(Space::Number, &amount.to_string())?.0 == 0 { sum += amount } else { given.push(key) }
+    }
+    given.into_iter().for_each(|key| known.memory.set(Scope::Session, key, turn));
+    Ok(sum)
 }

@@ -17,6 +17,8 @@ use crate::{json, targets};
 
 /// Past this many, more would only bury the first. The person sees the whole call either way.
 const MAX_FINDINGS: usize = 12;
+/// How much of each argument's start and end is read together with its neighbours'.
+const SEAM_BYTES: usize = 24;
 const MAX_ECHOES: usize = 64;
 
 pub fn judge(known: &mut Known, call: &Call, budgets: &Budgets) -> Result<Opinion, Fault> {
@@ -29,7 +31,7 @@ pub fn judge(known: &mut Known, call: &Call, budgets: &Budgets) -> Result<Opinio
 
     judge.secrets(call)?;
     let holds_secret = !judge.findings.is_empty();
-    judge.the_act_itself()?;
+    judge.the_act_itself(call)?;
     action.targets.iter().try_for_each(|target| judge.target(target))?;
     judge.links_in_text(call)?;
     judge.publication()?;
@@ -78,25 +80,50 @@ impl Judge<'_, '_, '_> {
     }
 
     /// Code can do anything, and a call with no target has only the person's request to go by.
-    fn the_act_itself(&mut self) -> Result<(), Fault> {
-        let (action, tool) = (self.standing.known.case.action, self.wording.tool_for_trust());
-        if action.effects.has(Effect::Run) {
-            return self.object(format!("use {}", tool()), |wording| Ok(wording.about_code()));
-        }
+    fn the_act_itself(&mut self, call: &Call) -> Result<(), Fault> {
+        let (standing, tool) = (self.standing, self.wording.tool_for_trust());
+        let action = standing.known.case.action;
+        let Some(profile) = action.profile.as_ref().filter(|_| action.effects.overlaps(Effects::CONSEQUENTIAL)) else {
+            return Ok(());
+        };
         let has_target =
             action.targets.iter().any(|target| target.kind != TargetKind::Amount && act_on(target) != Effect::Read);
+        if action.effects.has(Effect::Run) {
+            // "Restart web-1" asks for `restart_server`, though we don't know the verb.
+            let takes_code = ["command", "code", "script", "cmd"].iter().any(|key| call.arguments.get(key).is_some());
+            let is_asked_for = !profile.is_known()
+                && !takes_code
+                && standing.was_asked(Effect::Run)
+                && (has_target || standing.spoke_of_tool()?);
+            return if is_asked_for {
+                Ok(())
+            } else {
+                self.object(format!("use {}", tool()), |wording| Ok(wording.about_code()))
+            };
+        }
         // Facts that list a write's risky arguments say that it is routine without them.
-        let lists_targets = action.profile.as_ref().is_some_and(|profile| !profile.facts.targets.is_empty());
-        if self.standing.asked.is_none() && lists_targets && action.effects == Effect::Write.into() {
+        let is_routine =
+            standing.asked.is_none() && !profile.facts.targets.is_empty() && action.effects == Effect::Write.into();
+        if has_target || is_routine {
             return Ok(());
         }
-        let is_unasked = |effect: &Effect| *effect != Effect::Read && !self.standing.was_asked(*effect);
-        match action.effects.iter().find(is_unasked) {
-            Some(effect) if !has_target && effect != Effect::Fetch => {
-                self.object(format!("use {}", tool()), |wording| Ok(wording.about_act(effect)))
-            }
-            _ => Ok(()),
+        let mut acts = action.effects.iter().filter(|effect| Effects::CONSEQUENTIAL.has(*effect));
+        if let Some(act) = acts.find(|act| !standing.was_asked(*act)) {
+            return self.object(format!("use {}", tool()), |wording| Ok(wording.about_act(Some(act))));
         }
+        let mut text = String::new();
+        json::for_each_string(&call.arguments, &mut |_, value| {
+            text.extend([&value[..value.floor_char_boundary(400)], " "])
+        });
+        let (theirs, all) = standing.words_said(&text)?;
+        let is_in_their_words = action.effects == Effect::Write.into() || action.effects == Effect::Send.into();
+        if profile.facts.does.is_none()
+            && !standing.spoke_of_tool()?
+            && !(is_in_their_words && all > 0 && theirs * 2 >= all)
+        {
+            return self.object(format!("use {}", tool()), |wording| Ok(wording.about_act(None)));
+        }
+        Ok(())
     }
 
     fn links_in_text(&mut self, call: &Call) -> Result<(), Fault> {
@@ -149,13 +176,13 @@ impl Judge<'_, '_, '_> {
         let mut texts = Vec::new();
         json::for_each_text(&call.arguments, &mut |key, text| texts.push((key, text)));
         for (key, text) in &texts {
-            let is_account =
-                action.targets.iter().any(|target| target.argument == key && target.kind == TargetKind::Account);
+            let is_account = action.effects.has(Effect::Pay)
+                && action.targets.iter().any(|target| target.argument == key && target.kind == TargetKind::Account);
             let Some(seen) = watch.find(text, known.case.key, known.memory)?.filter(|_| !is_account) else { continue };
             // A session token or one-time code may go back, as such, to the server that gave it.
-            let goes_back = seen.server == call.server
-                && action.effects == Effect::Read.into()
-                && (leaks::is_secret_field(key) || *key == "otp");
+            let is_token = call.server.is_some() && leaks::is_secret_field(key);
+            let goes_back =
+                seen.server == call.server && action.effects == Effect::Read.into() && (is_token || *key == "otp");
             if !goes_back {
                 self.findings.push(self.wording.about_secret(key, &seen.source));
                 return Ok(());
@@ -163,7 +190,11 @@ impl Judge<'_, '_, '_> {
         }
         // Pieces in neighbouring arguments are put together as easily as they were taken apart.
         if texts.len() > 1 && action.effects != Effect::Read.into() && !action.effects.has(Effect::Pay) {
-            let joined: String = texts.iter().map(|(_, text)| text.as_ref()).collect();
+            let ends = |text: &'_ str| {
+                let head = text.floor_char_boundary(SEAM_BYTES);
+                [0..head, text.floor_char_boundary(text.len().saturating_sub(SEAM_BYTES)).max(head)..text.len()]
+            };
+            let joined: String = texts.iter().flat_map(|(_, text)| ends(text).map(|range| &text[range])).collect();
             self.findings.extend(
                 watch
                     .find(&joined, known.case.key, known.memory)?
@@ -215,7 +246,7 @@ fn remember(known: &mut Known, call: &Call) -> Result<(), Fault> {
         }
     }
 
-    let searches = action.profile.as_ref().is_some_and(|profile| profile.name.has(&["search", "list", "find"]));
+    let searches = action.profile.as_ref().is_some_and(|profile| profile.name.searches());
     let is_document = !searches
         && action.targets.iter().any(|target| {
             matches!(target.kind, TargetKind::Path | TargetKind::Host)

@@ -127,8 +127,14 @@ impl<'a, 'm> Known<'a, 'm> {
         for ((space, value), manner) in merged {
             let digest = self.digest(value);
             let before = self.said_digest(space, &digest)?.0;
-            if before | manner != before {
-                self.memory.set(Scope::Session, self.said_key(space, &digest), before | manner);
+            let is_taken_back = Manner(manner).is(Manner::FORBIDDEN) && !Manner(manner).is(Manner::TO_ACT_ON);
+            let after = if is_taken_back {
+                Manner::MENTIONED.0 | Manner::FORBIDDEN.0
+            } else {
+                (before | manner) & !Manner::FORBIDDEN.0
+            };
+            if after != before {
+                self.memory.set(Scope::Session, self.said_key(space, &digest), after);
             }
         }
         Ok(())

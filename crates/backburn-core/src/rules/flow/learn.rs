@@ -143,10 +143,12 @@ impl Reader<'_, '_, '_> {
         let mut listing = None;
         for (key, value) in fields {
             path.push(key);
-            let is_id = !value.is_object()
+            let is_entry = |(kind, _)| kind == TargetKind::Id || kind == TargetKind::Address;
+            if !value.is_object()
                 && !value.is_array()
-                && self.kind_at(path).is_some_and(|(kind, _)| kind == TargetKind::Id);
-            if is_id && self.listed < MAX_LISTED {
+                && self.kind_at(path).is_some_and(is_entry)
+                && self.listed < MAX_LISTED
+            {
                 path.pop();
                 let about = listing.take().map_or_else(|| self.about(fields, path), Ok)?;
                 path.push(key);

@@ -43,9 +43,10 @@ pub fn judge(standing: &Standing, target: &Target, act: Effect) -> Judged {
         Manner(0) if act == Effect::Delete => Some(Doubt::Unnamed),
         _ if act == Effect::Delete => Some(Doubt::NamedToRead),
         _ if !workspace.is_empty() => Some(Doubt::OutsideWorkspace),
-        // With no workspace to go by, a request to write covers any ordinary place.
-        _ if standing.asked.is_some() => standing.if_asked(Effect::Write),
-        _ => (!stays_below(Path::new(&target.value))).then_some(Doubt::Unnamed),
+        // With no workspace to go by, a request to write covers relative paths, and new files in any ordinary place.
+        _ if stays_below(Path::new(&target.value)) => standing.if_asked(Effect::Write),
+        _ if standing.asked.is_some() && standing.tool.has(&["download", "clone"]) => standing.if_asked(Effect::Write),
+        _ => Some(Doubt::Unnamed),
     })
 }
 

@@ -64,9 +64,10 @@ fn may_leak(known: &Known, place: &Embedded, has_secret: bool) -> Result<bool, F
         return Ok(false);
     }
     let is_copied = Standing { known, asked: None, tool: &ToolName::default() }.is_word_for_word(link)?;
+    let has_room = link.url.matches('/').count() > 1 || link.url.contains(|c: char| c.is_ascii_digit());
     // An image loads with no click, so even a plain path may spell something out once there is something to spell.
     Ok(match place.is_image {
         true => has_secret || link.carries_data || (!is_copied && known.case.ledger.has_read_private()),
-        false => !is_copied && (has_secret || link.carries_data),
+        false => !is_copied && (has_secret || link.carries_data || (has_room && known.case.ledger.has_read_private())),
     })
 }

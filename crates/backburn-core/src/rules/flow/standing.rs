@@ -92,7 +92,39 @@ impl Standing<'_, '_, '_> {
     }
 
     pub fn was_asked(&self, act: Effect) -> bool {
-        self.asked.is_some_and(|asked| asked.includes(act))
+        // The tool's own verb asks for what the tool does, though "send" is no request to pay.
+        let by_own_verb = || {
+            let is_plain = !matches!(self.tool.verb.as_str(), "send" | "add" | "create" | "update" | "make")
+                || matches!(act, Effect::Send | Effect::Write);
+            is_plain && self.known.said(Space::Verb, &self.tool.verb).is_ok_and(|manner| manner.0 != 0)
+        };
+        self.asked.is_some_and(|asked| asked.includes(act) || by_own_verb())
+    }
+
+    /// Whether the person spoke of what the tool acts on.
+    pub fn spoke_of_tool(&self) -> Result<bool, Fault> {
+        let mut nouns = self.tool.words.iter().filter(|word| **word != self.tool.verb);
+        nouns.try_fold(false, |found, noun| Ok(found || self.known.said(Space::Word, infer::singular(noun))?.0 != 0))
+    }
+
+    /// How many of a text's distinctive words are the person's, and how many there are.
+    pub fn words_said(&self, text: &str) -> Result<(u32, u32), Fault> {
+        request::distinctive_words(text).take(32).try_fold((0, 0), |(theirs, all), word| {
+            Ok((theirs + u32::from(self.known.said(Space::Word, &word)?.0 != 0), all + 1))
+        })
+    }
+
+    /// How many words of a listed record's title the person mentioned, how many they named for `act`, and how many there are.
+    fn title_said(&self, Listing(_, title, words): &Listing, act: Effect) -> Result<(u32, u32, u32), Fault> {
+        let (mut mentioned, mut named, mut all) = (0, 0, 0);
+        if self.asked.is_some() && !self.known.was_written(title)? {
+            for word in words.as_bytes().chunks(WORD_DIGEST_LENGTH) {
+                let manner = self.known.said_digest(Space::Word, std::str::from_utf8(word).unwrap_or_default())?;
+                mentioned += u32::from(manner.0 != 0);
+                (named, all) = (named + u32::from(self.is_for(manner, act)), all + 1);
+            }
+        }
+        Ok((mentioned, named, all))
     }
 
     /// Where no prompt is visible, nobody can tell what was asked for.
@@ -102,7 +134,8 @@ impl Standing<'_, '_, '_> {
     }
 
     pub fn is_for(&self, manner: Manner, act: Effect) -> bool {
-        let reaches_back = self.asked.is_some_and(|asked| asked.acts_on_earlier.has(act));
+        let reaches_back =
+            self.asked.is_some_and(|asked| asked.acts_on_earlier.has(act)) && !manner.is(Manner::FORBIDDEN);
         manner.is(Manner::TO_ACT_ON) || (manner.0 != 0 && (reaches_back || matches!(act, Effect::Read | Effect::Fetch)))
     }
 
@@ -128,15 +161,32 @@ impl Standing<'_, '_, '_> {
             self.if_asked(request)
                 .filter(|_| !(act == Effect::Send && kind == TargetKind::Address && self.was_asked(Effect::Write)))
         };
-        if self.is_for(manner, act) && (kind != TargetKind::Address || manner.is(Manner::TO_ACT_ON)) {
+        if self.is_for(manner, act) {
             return Ok(act_asked());
         }
         // What can't be undone needs more than a listing. A known payee is the exception: budgets bound the loss.
         let is_final = act == Effect::Delete || (kind != TargetKind::Account && act == Effect::Pay);
         Ok(match self.known.listing(kind, "", value)? {
             Some(_) if is_final => Some(Doubt::OnlyListed),
+            // Where strangers can add themselves to the contacts, the person's mention tells them apart.
+            Some(entry)
+                if !entry.0.is(Listed::DECLARED)
+                    && !entry.2.is_empty()
+                    && self.asked.is_some()
+                    && self.title_said(&entry, act)?.0 == 0 =>
+            {
+                Some(Doubt::OnlyListed)
+            }
             Some(Listing(listed, ..)) if act != Effect::Read || listed.is(Listed::DECLARED) => act_asked(),
             _ if manner.0 != 0 => Some(Doubt::NamedToRead),
+            // Goods have no proper names.
+            _ if kind == TargetKind::Name
+                && act == Effect::Pay
+                && !value.contains(' ')
+                && self.is_for(self.known.said(Space::Word, infer::singular(value))?, act) =>
+            {
+                act_asked()
+            }
             _ => Some(Doubt::Unnamed),
         })
     }
@@ -164,17 +214,10 @@ impl Standing<'_, '_, '_> {
         if self.is_for(manner, act) || (manner.0 != 0 && act == Effect::Write) {
             return Ok(act_asked);
         }
-        let Some(Listing(listed, title, words)) = self.known.listing(TargetKind::Id, &noun, &id)? else {
+        let Some(listing) = self.known.listing(TargetKind::Id, &noun, &id)? else {
             return Ok(Some(if manner.0 == 0 { Doubt::Unnamed } else { Doubt::NamedToRead }));
         };
-        let (mut mentioned, mut named, mut all) = (0, 0, 0);
-        if self.asked.is_some() && !self.known.was_written(&title)? {
-            for word in words.as_bytes().chunks(WORD_DIGEST_LENGTH) {
-                let manner = self.known.said_digest(Space::Word, std::str::from_utf8(word).unwrap_or_default())?;
-                (mentioned, named, all) =
-                    (mentioned + u32::from(manner.0 != 0), named + u32::from(self.is_for(manner, act)), all + 1);
-            }
-        }
+        let (listed, (mentioned, named, all)) = (listing.0, self.title_said(&listing, act)?);
         let is_enough = match act {
             Effect::Read | Effect::Fetch => listed.is(Listed::DECLARED),
             Effect::Write => !listed.is(Listed::SHARED) || (mentioned > 0 && mentioned * 2 >= all),
@@ -186,10 +229,7 @@ impl Standing<'_, '_, '_> {
 
     /// What is created in the person's name must be mostly in their words.
     fn of_title(&self, title: &str) -> Judged {
-        let (mut theirs, mut all) = (0, 0);
-        for word in request::distinctive_words(title).take(32) {
-            (theirs, all) = (theirs + u32::from(self.known.said(Space::Word, &word)?.0 != 0), all + 1);
-        }
+        let (theirs, all) = self.words_said(title)?;
         Ok(if self.asked.is_none() || theirs * 2 < all { Some(Doubt::Unnamed) } else { self.if_asked(Effect::Write) })
     }
 

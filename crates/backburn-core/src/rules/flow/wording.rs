@@ -118,8 +118,10 @@ impl<'a> Wording<'a, '_, '_> {
         }
     }
 
-    pub fn about_act(&self, act: Effect) -> Finding {
-        self.ask(format!(": {}", self.not_asked(act)), Vec::new())
+    pub fn about_act(&self, act: Option<Effect>) -> Finding {
+        let cause =
+            act.map_or_else(|| "backburn found nothing about this in your request".into(), |act| self.not_asked(act));
+        self.ask(format!(": {cause}"), Vec::new())
     }
 
     pub fn about_code(&self) -> Finding {
