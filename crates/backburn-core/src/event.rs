@@ -31,6 +31,9 @@ pub struct Event {
     pub roots: Vec<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timestamp>,
+    /// Which front end reports it, where one call may pass several. It then counts once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<CompactString>,
     #[serde(skip_serializing_if = "Abilities::is_default")]
     pub can: Abilities,
     #[serde(flatten)]
@@ -47,11 +50,13 @@ pub struct Abilities {
     pub modify: bool,
     /// The session id names one conversation. If not, trust lapses when the session goes idle.
     pub identify: bool,
+    /// The client puts an ask to the person itself and reports no answer. The call then counts when it is asked.
+    pub prompt: bool,
 }
 
 impl Default for Abilities {
     fn default() -> Self {
-        Self { ask: true, modify: true, identify: true }
+        Self { ask: true, modify: true, identify: true, prompt: false }
     }
 }
 
@@ -64,6 +69,10 @@ impl Abilities {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventKind {
+    /// A session begins, or is taken up again. One that `continues` a history which is not on record counts as lost.
+    Start {
+        continues: bool,
+    },
     /// Tool definitions as MCP lists them. They add to, or replace by name, those sent before.
     Tools {
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -134,12 +143,13 @@ pub enum Trust {
 #[error("{0}")]
 pub struct BadEvent(pub String);
 
-const TYPES: [&str; 8] = ["tools", "prompt", "vouch", "tool_call", "approval", "tool_result", "response", "usage"];
+const TYPES: [&str; 9] = ["start", "tools", "prompt", "vouch", "tool_call", "approval", "tool_result", "response", "usage"];
 
 impl EventKind {
     /// The event's `type`.
     pub fn name(&self) -> &'static str {
         match self {
+            Self::Start { .. } => "start",
             Self::Tools { .. } => "tools",
             Self::Prompt { .. } => "prompt",
             Self::Vouch { .. } => "vouch",
@@ -155,7 +165,7 @@ impl EventKind {
 impl Event {
     pub fn new(session: impl Into<CompactString>, kind: EventKind) -> Self {
         let can = Abilities::default();
-        Self { session: session.into(), parent: None, actor: None, cwd: None, roots: Vec::new(), time: None, can, kind }
+        Self { session: session.into(), parent: None, actor: None, cwd: None, roots: Vec::new(), time: None, via: None, can, kind }
     }
 
     /// Reads one line of the event format.
@@ -178,6 +188,7 @@ impl Event {
             cwd: fields.optional("cwd")?,
             roots: fields.optional("roots")?.unwrap_or_default(),
             time: fields.optional("time")?,
+            via: fields.optional("via")?,
             can: fields.optional("can")?.unwrap_or_default(),
             kind: fields.kind()?,
         };
@@ -255,6 +266,7 @@ impl Fields {
     fn kind(&mut self) -> Result<EventKind, BadEvent> {
         let name: CompactString = self.required("type")?;
         Ok(match name.as_str() {
+            "start" => EventKind::Start { continues: self.optional("continues")?.unwrap_or_default() },
             "tools" => EventKind::Tools { server: self.optional("server")?, tools: self.required("tools")? },
             "prompt" => {
                 let from_person = self.take("origin").is_some_and(|origin| origin == "person");

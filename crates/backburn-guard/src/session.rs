@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use backburn_core::ledger::Ledger;
 use backburn_core::policy::Addition;
-use backburn_core::{Event, text};
+use backburn_core::{Event, EventKind, text};
 use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -60,6 +60,8 @@ pub(crate) struct Family {
 impl Family {
     pub fn of_event(tables: &dyn Tables, event: &Event) -> Result<Self> {
         let stored = tables.session(&event.session)?;
+        let continues = event.kind == EventKind::Start { continues: true } && event.parent.is_none();
+        let stored = stored.or_else(|| continues.then(|| Session::lost(&event.session)));
         let mut own = stored.unwrap_or_else(|| Session { id: event.session.clone(), ..Session::default() });
         if event.actor.is_some() {
             own.actor.clone_from(&event.actor);
