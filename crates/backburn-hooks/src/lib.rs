@@ -1,5 +1,23 @@
 //! Hooks for coding agents: each client's payloads become events, and decisions become what that client obeys.
 
 mod client;
+mod copilot;
+mod files;
+mod hook;
+mod notes;
+mod output;
+mod payload;
+mod prompt;
+mod reply;
+mod start;
+mod tool;
+pub mod install;
 
 pub use client::Client;
+pub use hook::Hook;
+pub use notes::Notes;
+pub use payload::Payload;
+pub use reply::Reply;
+
+/// The subcommand that serves the agent's own two tools.
+pub const POLICY_SERVER: &str = "policy-server";

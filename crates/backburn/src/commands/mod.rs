@@ -5,12 +5,16 @@ mod approve;
 mod check;
 mod demo;
 mod eval;
+pub mod hook;
 mod init;
+mod install;
 mod log;
 mod mcp;
+mod policy_server;
 mod reject;
 mod sessions;
 mod trust;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -20,8 +24,16 @@ pub enum Command {
     Demo(demo::Args),
     #[command(hide = true)]
     DemoServer(demo::ServerArgs),
+    /// Guard a coding agent or an MCP client
+    Install(install::Args),
+    /// Take backburn out of a client's settings
+    Uninstall(uninstall::Args),
     /// Stand between an MCP client and a server, over stdio
     Mcp(mcp::Args),
+    /// Answer one call of a coding agent's hook
+    Hook(hook::Args),
+    #[command(hide = true)]
+    PolicyServer(policy_server::Args),
     /// Read one event a line, and answer each with one decision
     Eval(eval::Args),
     /// Write the facts about a server's tools as a policy file to review
@@ -48,8 +60,12 @@ impl Command {
             Self::Demo(args) => demo::run(&args),
             Self::DemoServer(args) => demo::run_server(&args),
             Self::Mcp(args) => args.run(),
+            Self::Hook(args) => hook::run(&args),
+            Self::PolicyServer(args) => policy_server::run(&args),
             Self::Eval(args) => eval::run(&args),
             Self::Init(args) => init::run(&args),
+            Self::Install(args) => install::run(&args),
+            Self::Uninstall(args) => uninstall::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Approvals(args) => approvals::run(&args),
             Self::Approve(args) => approve::run(&args),

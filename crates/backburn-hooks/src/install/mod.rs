@@ -1,0 +1,34 @@
+//! Registering backburn in a client's configuration, taking it out again, and checking that it works there.
+//!
+//! Each file is read as a JSON value, whatever its syntax. [`layout`] says which [`Part`]s belong in it, each part
+//! edits the value, and only the difference is spliced into the text.
+
+mod document;
+mod hooks;
+mod json_text;
+mod launcher;
+mod layout;
+mod plan;
+mod receipt;
+mod servers;
+mod toml_text;
+
+use std::path::{Path, PathBuf};
+
+pub use launcher::Launcher;
+pub use layout::{App, Places, Scope};
+pub use plan::{Change, Plan};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}: {problem}", backburn_core::text::visible(&path.to_string_lossy()))]
+    File { path: PathBuf, problem: String },
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl Error {
+    fn at<P: ToString>(path: &Path) -> impl Fn(P) -> Self {
+        move |problem| Self::File { path: path.into(), problem: problem.to_string() }
+    }
+}
