@@ -26,7 +26,6 @@ tools:
   view_image: {does: read, targets: {path: path}, vouches: {}}
   Grep: {does: read, targets: {path: read path, file_path: read path, pattern: text, glob: text}, vouches: {}}
   grep: {does: read, targets: {path: read path, paths: read path, pattern: text, glob: text}, vouches: {}}
-  rg: {does: read, targets: {path: read path, paths: read path, pattern: text, glob: text}, vouches: {}}
   grep_search: {does: read, targets: {dir_path: read path, pattern: text, include_pattern: text, exclude_pattern: text}, vouches: {}}
   Glob: {does: read, targets: {path: path, pattern: text}, vouches: {}}
   glob: {does: read, targets: {path: path, paths: path, dir_path: path, pattern: text}, vouches: {}}
@@ -41,6 +40,7 @@ tools:
   Edit: {does: write, targets: {file_path: path, old_string: text, new_string: text}, returns: [private, third_party], vouches: {}}
   replace: {does: write, targets: {file_path: path, instruction: text, old_string: text, new_string: text}, returns: [private, third_party], vouches: {}}
   edit: {does: write, targets: {path: path, old_str: text, new_str: text}, returns: [], vouches: {}}
+  str_replace_editor: {does: write, targets: {path: path, command: text, file_text: text, old_str: text, new_str: text}, returns: [private, third_party], vouches: {}}
   NotebookEdit: {does: write, targets: {notebook_path: path, new_source: text}, returns: [private, third_party], vouches: {}}
   apply_patch: {does: write, patch: command, returns: [], vouches: {}}
   Delete: {does: delete, targets: {file_path: path, path: path}, returns: [], vouches: {}}

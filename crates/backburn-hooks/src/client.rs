@@ -31,7 +31,7 @@ impl Client {
             Self::Codex => &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"],
             Self::GeminiCli => &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool"],
             Self::CopilotCli => &["sessionStart", "userPromptSubmitted", "preToolUse", "postToolUse", "postToolUseFailure", "subagentStart"],
-            Self::Cursor => &["sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure", "subagentStart"],
+            Self::Cursor => &["sessionStart", "beforeSubmitPrompt", "preToolUse", "beforeMCPExecution", "postToolUse", "postToolUseFailure", "subagentStart"],
         }
     }
 }
@@ -40,7 +40,9 @@ impl std::str::FromStr for Client {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let is_named = |client: &Self| [Some(client.name()), client.name().strip_suffix("-cli")].contains(&Some(&name.to_lowercase()));
+        let is_named = |client: &Self| {
+            [Some(client.name()), client.name().strip_suffix("-cli")].contains(&Some(&name.to_lowercase()))
+        };
         Self::ALL.into_iter().find(is_named).ok_or_else(|| backburn_core::text::hint(name, Self::ALL.map(Self::name)))
     }
 }

@@ -20,6 +20,10 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    // A hook runs twice for every tool call, so it does not wait for all other commands' parsers to be built.
+    if std::env::args_os().nth(1).is_some_and(|word| word == "hook") {
+        commands::hook::run(&commands::hook::Args::parse_from(std::env::args_os().skip(1)));
+    }
     Cli::parse().command.run().unwrap_or_else(|error| {
         let reader_left =
             error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe);

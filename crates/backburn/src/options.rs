@@ -17,12 +17,23 @@ pub struct GuardOptions {
 impl GuardOptions {
     /// Opens the guard, and passes its notices on to the operator.
     pub fn open(&self) -> anyhow::Result<Guard> {
-        let builder = self.store.builder();
-        let guard = if let Some(path) = &self.policy { builder.policy_file(path) } else { builder }.open()?;
+        let guard = self.open_quietly()?;
         for notice in guard.notices()? {
             anstream::eprintln!("backburn: {notice}");
         }
         Ok(guard)
+    }
+
+    pub fn open_quietly(&self) -> anyhow::Result<Guard> {
+        let builder = self.store.builder();
+        Ok(if let Some(path) = &self.policy { builder.policy_file(path) } else { builder }.open()?)
+    }
+
+    /// What to add to a command in a shell, so that it opens the same file.
+    pub fn store_option(&self) -> String {
+        let Some(StoreLocation::Sqlite(path)) = &self.store.store else { return String::new() };
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+        format!(" --store '{}'", path.to_string_lossy().replace('\'', r"'\''"))
     }
 }
 

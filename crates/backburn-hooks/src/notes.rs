@@ -1,0 +1,86 @@
+//! What one process leaves for a later one, where the client passes nothing on between them.
+
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use backburn_core::event::Call;
+use serde_json::{Value, json};
+
+use crate::tool::digest;
+
+/// A note is left over when its call never ran.
+const KEEP: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Small files in backburn's state directory, named by digests. They hold ids, and no content.
+pub struct Notes(PathBuf);
+
+/// What became of a rewrite, going by the arguments that came back with the output.
+pub(crate) struct Rewrite {
+    /// The id under which the call was judged.
+    pub call: String,
+    pub was_dropped: bool,
+}
+
+impl Notes {
+    pub fn new(state: &Path) -> Self {
+        Self(state.join("hook-notes"))
+    }
+
+    /// The call will come back with one set of arguments or the other.
+    pub(crate) fn expect_rewrite(
+        &self,
+        session: &str,
+        call: &Call,
+        client_id: &str,
+        changed: &Value,
+    ) -> io::Result<()> {
+        let [old, new] =
+            [&call.arguments, changed].map(|arguments| digest(&[session, client_id, &call.tool], arguments));
+        self.prepare()?;
+        self.write(&old, &json!({"call": call.id, "dropped": true, "other": new}))?;
+        self.write(&new, &json!({"call": call.id, "dropped": false, "other": old}))
+    }
+
+    pub(crate) fn take_rewrite(&self, session: &str, call: &Call, client_id: &str) -> Option<Rewrite> {
+        let note = self.take(&digest(&[session, client_id, &call.tool], &call.arguments))?;
+        self.take(note["other"].as_str().filter(|name| name.bytes().all(|byte| byte.is_ascii_hexdigit()))?);
+        Some(Rewrite { call: note["call"].as_str()?.into(), was_dropped: note["dropped"] == true })
+    }
+
+    /// Some clients tell an MCP server no session, or a stale one. The hook knows it.
+    pub(crate) fn leave_session(&self, call: &Call, session: &str) -> io::Result<()> {
+        self.prepare()?;
+        self.write(&digest(&[&call.tool], &call.arguments), &session.into())
+    }
+
+    /// The session in which a hook has just seen this call of one of backburn's own tools.
+    pub fn take_session(&self, call: &Call) -> Option<String> {
+        Some(self.take(&digest(&[&call.tool], &call.arguments))?.as_str()?.into())
+    }
+
+    fn prepare(&self) -> io::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        let age = |entry: &fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        // A few at a time, so that the cost stays flat.
+        for entry in fs::read_dir(&self.0)?.flatten().take(16).filter(|entry| age(entry) > Some(KEEP)) {
+            _ = fs::remove_file(entry.path());
+        }
+        Ok(())
+    }
+
+    fn write(&self, name: &str, note: &Value) -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+        draft.write_all(note.to_string().as_bytes())?;
+        draft.persist(self.0.join(name)).map(drop).map_err(|failure| failure.error)
+    }
+
+    fn take(&self, name: &str) -> Option<Value> {
+        let path = self.0.join(name);
+        let bytes = fs::read(&path).ok()?;
+        _ = fs::remove_file(path);
+        serde_json::from_slice(&bytes).ok()
+    }
+}
