@@ -1,0 +1,1 @@
+"""Runs real coding agents offline, against a scripted model."""
