@@ -30,6 +30,7 @@ tools:
   Glob: {does: read, targets: {path: path, pattern: text}, vouches: {}}
   glob: {does: read, targets: {path: path, paths: path, dir_path: path, pattern: text}, vouches: {}}
   list_directory: {does: read, targets: {dir_path: path, ignore: text}, vouches: {}}
+  session_store_sql: {does: read, targets: {"*": text}, vouches: {}}
   LSP: {does: read, targets: {filePath: path}, vouches: {}}
   lsp: {does: read, targets: {file: path}, vouches: {}}
 
@@ -100,6 +101,7 @@ tools:
   get_goal: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   get_internal_docs: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   invoke_agent: {does: read, targets: {"*": text}, returns: [], vouches: {}}
+  list_agent_models: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   list_agents: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   list_background_processes: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   list_bash: {does: read, targets: {"*": text}, returns: [], vouches: {}}

@@ -6,6 +6,9 @@ use crate::Client;
 use crate::payload::{Payload, Stage};
 use crate::tool::{Owner, Tool};
 
+/// Gemini's warning to the model, around what strangers may have written.
+const UNTRUSTED: (&str, &str) = ("<untrusted_context>\n", "\n</untrusted_context>");
+
 /// What the model is about to see, and whether it is an error. An MCP tool's has the shape of an MCP result.
 pub fn of(payload: &Payload, tool: &Tool) -> (Value, bool) {
     if payload.stage == Stage::ToolFailed {
@@ -36,8 +39,7 @@ pub fn of(payload: &Payload, tool: &Tool) -> (Value, bool) {
 fn gemini_texts<'a>(content: &'a Value, texts: &mut Vec<&'a str>) {
     match content {
         Value::String(text) => {
-            let inner =
-                text.strip_prefix("<untrusted_context>\n").and_then(|rest| rest.strip_suffix("\n</untrusted_context>"));
+            let inner = text.strip_prefix(UNTRUSTED.0).and_then(|rest| rest.strip_suffix(UNTRUSTED.1));
             texts.push(inner.unwrap_or(text));
         }
         Value::Array(parts) => parts.iter().for_each(|part| gemini_texts(part, texts)),
@@ -62,6 +64,14 @@ pub fn as_text(output: &Value) -> String {
         }
         _ => text(output),
     }
+}
+
+/// Puts back the warning that the original had.
+pub fn for_gemini(payload: &Payload, changed: String) -> String {
+    let content = &payload.get(&["tool_response"])["llmContent"];
+    let had_warning =
+        content.as_str().or(content[0]["text"].as_str()).is_some_and(|text| text.starts_with(UNTRUSTED.0));
+    if had_warning { [UNTRUSTED.0, &changed, UNTRUSTED.1].concat() } else { changed }
 }
 
 /// Claude Code takes an MCP tool's blocks without the result around them.

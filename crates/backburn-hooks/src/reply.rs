@@ -6,8 +6,9 @@ use crate::Client::{ClaudeCode, Codex, CopilotCli, Cursor, GeminiCli};
 use crate::output;
 use crate::payload::{Payload, Stage};
 
-/// The permission modes in which Claude Code puts a hook's ask to the person.
-const PROMPTING_MODES: [&str; 3] = ["default", "acceptEdits", "plan"];
+/// The permission modes in which Claude Code puts a hook's ask to the person. It does so in `dontAsk` too, but
+/// there an ask would offer a call that the client refuses by itself.
+const PROMPTING_MODES: [&str; 5] = ["default", "acceptEdits", "plan", "auto", "bypassPermissions"];
 
 /// How the hook's process ends.
 #[derive(Debug, PartialEq)]
@@ -73,8 +74,11 @@ impl Payload {
             (CopilotCli, Stage::AfterTool) => return self.replace_output(why.into()),
             (Cursor, Stage::AfterTool) if self.is_cursor_mcp() => return self.replace_output(output::mcp_text(why)),
 
-            // The output can't be held back. Claude Code can be stopped before it acts on it; the others only told.
-            (ClaudeCode, Stage::AfterTool | Stage::ToolFailed) => json!({"continue": false, "stopReason": why}),
+            // The output can't be held back. All that is left is to say so, to the model and the person.
+            (ClaudeCode, Stage::ToolFailed) if self.has(&["hook_event_name"]) => {
+                let context = json!({"hookEventName": self.text(&["hook_event_name"]), "additionalContext": why});
+                json!({"systemMessage": why, "hookSpecificOutput": context})
+            }
             (Cursor, Stage::AfterTool | Stage::ToolFailed) => json!({"additional_context": why}),
             _ => return Reply::Refusal(why.into()),
         })
@@ -110,7 +114,7 @@ impl Payload {
         Reply::Json(match self.client {
             ClaudeCode => after_claude_tool(output::for_claude(self, changed)),
             Codex => json!({"decision": "block", "reason": never_empty(&changed)}),
-            GeminiCli => json!({"decision": "deny", "reason": never_empty(&changed)}),
+            GeminiCli => json!({"decision": "deny", "reason": output::for_gemini(self, never_empty(&changed))}),
             CopilotCli => {
                 json!({"modifiedResult": {"resultType": "success", "textResultForLlm": never_empty(&changed)}})
             }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use backburn_core::event::MAX_NAME_BYTES;
 use serde_json::Value;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use crate::files;
 use crate::payload::Payload;
@@ -11,6 +13,8 @@ use crate::payload::Payload;
 const FRESH: [&str; 3] = ["startup", "new", "clear"];
 /// Where Codex and Claude Code name a fork's origin in the first lines of its transcript.
 const ORIGINS: [&str; 2] = ["/payload/forked_from_id", "/forkedFrom/sessionId"];
+/// A client that has run for longer may have moved on from the session that its command line names.
+const START_UP_SECONDS: u64 = 60;
 
 pub fn continues(payload: &Payload) -> bool {
     payload.text(&["source"]).is_some_and(|source| !FRESH.contains(&source))
@@ -18,9 +22,36 @@ pub fn continues(payload: &Payload) -> bool {
 
 pub fn origin_of_fork(payload: &Payload) -> Option<String> {
     let transcript = payload.text(&["transcript_path"]).filter(|_| payload.text(&["source"]) == Some("fork"))?;
-    let head = files::head(Path::new(transcript))?;
+    let origin = match files::head(Path::new(transcript)) {
+        Some(head) => origin_in_transcript(&head),
+        None => origin_on_command_line(),
+    };
+    origin.filter(|origin| (1..=MAX_NAME_BYTES).contains(&origin.len()) && payload.session() != Ok(origin))
+}
+
+fn origin_in_transcript(head: &[u8]) -> Option<String> {
     let mut lines = head.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
-    let origin =
-        lines.find_map(|line| ORIGINS.iter().find_map(|field| Some(line.pointer(field)?.as_str()?.to_owned())));
-    origin.filter(|origin| !origin.is_empty() && payload.session() != Ok(origin))
+    lines.find_map(|line| ORIGINS.iter().find_map(|field| Some(line.pointer(field)?.as_str()?.to_owned())))
+}
+
+/// `claude --resume ID --fork-session` writes no transcript until its first turn. It is our parent, or our shell's.
+fn origin_on_command_line() -> Option<String> {
+    let (mut system, mut pid) = (System::new().ok()?, Pid::from_u32(std::os::unix::process::parent_id()));
+    for _ in 0..2 {
+        let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+        let process = system.process(pid).filter(|process| process.run_time() <= START_UP_SECONDS)?;
+        let words: Vec<_> = process.cmd().iter().filter_map(|word| word.to_str()).collect();
+        if words.contains(&"--fork-session") {
+            let mut from_option = words.iter().skip_while(|word| !["--resume", "-r"].contains(word));
+            let id =
+                from_option.nth(1).copied().or_else(|| words.iter().find_map(|word| word.strip_prefix("--resume=")));
+            // A title or a path may stand there too.
+            return id
+                .filter(|id| id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-'))
+                .map(Into::into);
+        }
+        pid = process.parent()?;
+    }
+    None
 }
