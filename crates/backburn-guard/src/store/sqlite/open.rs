@@ -15,6 +15,8 @@ const SCHEMA_VERSION: i64 = 1;
 /// "BKBN", so that another program's database is never taken for ours.
 const APPLICATION_ID: i64 = 0x424b_424e;
 const LOCK_WAIT: Duration = Duration::from_secs(10);
+/// A process that finds the store unused reads the whole write-ahead log, and a hook exits without folding it in.
+const MAX_WAL_BYTES: u64 = 256 << 10;
 
 pub fn connect(path: &Path) -> Result<(Connection, [u8; 32]), Failure> {
     if !path.exists() {
@@ -34,10 +36,21 @@ pub fn connect(path: &Path) -> Result<(Connection, [u8; 32]), Failure> {
     if version(&connection)? == SCHEMA_VERSION
         && let Some(secret) = matching_secret(&connection, &key_file)?
     {
+        shorten_wal(&mut connection, path)?;
         return Ok((connection, secret));
     }
     let secret = set_up(&connection, &key_file)?;
     Ok((connection, secret))
+}
+
+/// If others are at work, this is left to the next process.
+fn shorten_wal(connection: &mut Connection, path: &Path) -> Result<(), Failure> {
+    if beside(path, "-wal").metadata().is_ok_and(|wal| wal.len() > MAX_WAL_BYTES) {
+        connection.busy_timeout(Duration::ZERO)?;
+        connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+        connection.busy_handler(Some(wait_for_lock))?;
+    }
+    Ok(())
 }
 
 /// SQLite's own handler backs off to 100 ms, which starves a waiter when transactions take microseconds.
@@ -54,13 +67,13 @@ fn private_file() -> OpenOptions {
 }
 
 fn version(connection: &Connection) -> Result<i64, Failure> {
-    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
-        FROM pragma_application_id, pragma_user_version";
-    let found: (i64, i64, i64) = connection.query_row(query, [], |row| row.try_into())?;
-    match found {
-        (0, 0, 0) => Ok(0),
-        (APPLICATION_ID, version @ ..=SCHEMA_VERSION, _) => Ok(version),
-        (APPLICATION_ID, version, _) => {
+    // One snapshot, since another process may be setting the store up.
+    let _snapshot = connection.is_autocommit().then(|| connection.unchecked_transaction()).transpose()?;
+    let number = |query| connection.query_row(query, [], |row| row.get::<_, i64>(0));
+    match (number("PRAGMA application_id")?, number("PRAGMA user_version")?) {
+        (0, 0) if number("SELECT count(*) FROM sqlite_schema")? == 0 => Ok(0),
+        (APPLICATION_ID, version @ ..=SCHEMA_VERSION) => Ok(version),
+        (APPLICATION_ID, version) => {
             Err(format!("its format is version {version}, and this backburn knows {SCHEMA_VERSION}; upgrade backburn")
                 .into())
         }
