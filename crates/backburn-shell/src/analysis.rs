@@ -8,7 +8,7 @@ pub struct Analysis {
     pub hazards: Vec<Hazard>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     pub act: Act,
     /// Data can pass between steps of one group: through a pipe, a substitution, a variable or one program.
@@ -16,7 +16,7 @@ pub struct Step {
 }
 
 /// A word as the program will get it. As a path it is absolute, starts with `~`, or is relative to where the line starts.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Word {
     Known(String),
     /// A pattern that the shell will expand.
@@ -26,7 +26,7 @@ pub enum Word {
 }
 
 /// The remote of a git or `gh` command.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Remote {
     /// The folder that the command runs in.
     pub directory: Word,
@@ -34,7 +34,7 @@ pub struct Remote {
     pub name: Option<Word>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Act {
     /// Reads content. Listing names or sizes is no act.
     Read { path: Word, recursive: bool },
