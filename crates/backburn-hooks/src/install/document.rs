@@ -43,6 +43,10 @@ impl Document {
         Ok(Self { syntax, root: root.map_err(Error::at(path))?, text })
     }
 
+    pub fn has_bom(&self) -> bool {
+        self.text.as_ref().is_some_and(|text| text.starts_with(BOM))
+    }
+
     /// The text, changed just enough to say `wanted`.
     pub fn rewritten(&self, wanted: &Object) -> Result<String, String> {
         let text = self.text.as_deref().unwrap_or_default();
@@ -52,7 +56,7 @@ impl Document {
             Syntax::Toml => toml_text::rewrite(body, wanted, newline)?,
             _ => json_text::rewrite(body, wanted, newline)?,
         };
-        Ok(format!("{}{edited}", if text.starts_with(BOM) { BOM } else { "" }))
+        Ok(format!("{}{edited}", if self.has_bom() { BOM } else { "" }))
     }
 }
 

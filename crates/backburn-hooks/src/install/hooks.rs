@@ -6,12 +6,16 @@ use super::document::{Object, child};
 use super::launcher::{HOME_VARIABLE, Launcher, is_backburn};
 use crate::Client;
 
+/// What Gemini lists the hooks as.
+pub(super) const NAME: &str = "backburn";
+
 /// Well above the hook's own deadline, since most clients let a call run when its hook times out.
-const TIMEOUT_SECONDS: u32 = 30;
+pub(super) const TIMEOUT_SECONDS: u32 = 30;
 
 /// A missing or killed binary must block. Every client does so on exit 2 with text on stderr.
 /// Codex runs hooks in the user's own shell, so this keeps to what fish accepts too.
-const OR_BLOCK: &str = " || /bin/sh -c 'echo Blocked: the backburn hook failed. Run backburn doctor. >&2; exit 2'";
+pub(super) const OR_BLOCK: &str =
+    " || /bin/sh -c 'echo Blocked: the backburn hook failed. Run backburn doctor. >&2; exit 2'";
 
 /// Whether handlers sit in groups, each with a matcher, or directly under their event.
 fn has_groups(client: Client) -> bool {
@@ -40,7 +44,7 @@ pub(super) fn handler(client: Client, event: &str, launcher: &Launcher) -> Value
         }
         Client::Codex => json!({"type": "command", "command": line, "timeout": TIMEOUT_SECONDS}),
         Client::GeminiCli => {
-            json!({"name": "backburn", "type": "command", "command": line, "timeout": TIMEOUT_SECONDS * 1000})
+            json!({"name": NAME, "type": "command", "command": line, "timeout": TIMEOUT_SECONDS * 1000})
         }
         Client::CopilotCli => json!({"type": "command", "bash": line, "timeoutSec": TIMEOUT_SECONDS}),
         Client::Cursor => json!({"command": line, "timeout": TIMEOUT_SECONDS, "failClosed": true}),

@@ -6,7 +6,7 @@ use backburn_core::text;
 
 use super::Error;
 
-pub(super) const HOME_VARIABLE: &str = "BACKBURN_HOME";
+pub const HOME_VARIABLE: &str = "BACKBURN_HOME";
 
 /// The program that a registration starts, and what it is told.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -87,6 +87,18 @@ pub(super) struct ConfigFile {
     pub parts: Vec<Part>,
 }
 
+impl ConfigFile {
+    /// Several clients read it, so it does not show which of them is in use.
+    pub fn is_shared(&self) -> bool {
+        self.path.ends_with(".mcp.json")
+    }
+
+    /// Whether the client fails to parse this file when it starts with a byte-order mark.
+    pub fn chokes_on_bom(&self, app: App) -> bool {
+        self.syntax != Syntax::Toml && matches!(app, App::Agent(Client::Codex | Client::GeminiCli))
+    }
+}
+
 fn file(path: PathBuf, syntax: Syntax, parts: &[Part]) -> ConfigFile {
     ConfigFile { path, syntax, parts: parts.into() }
 }
@@ -158,13 +170,21 @@ impl Places {
                 inside("settings.json", Jsonc, &[]),
                 inside("config.json", Jsonc, &[]),
             ],
-            (Client::CopilotCli, Scope::Project) => vec![
-                inside("hooks/backburn.json", Json, hooks),
-                inside("mcp.json", Jsonc, servers),
-                inside("copilot/settings.json", Jsonc, &[]),
-                inside("copilot/settings.local.json", Jsonc, &[]),
-                file(self.project.join(".mcp.json"), Jsonc, &[]),
-            ],
+            (Client::CopilotCli, Scope::Project) => {
+                // Copilot reads only the first of these that exists.
+                let (shared, own) =
+                    (file(self.project.join(".mcp.json"), Jsonc, servers), inside("mcp.json", Jsonc, servers));
+                let (has_shared, has_own) = (shared.path.exists(), own.path.exists());
+                let rest = [
+                    inside("hooks/backburn.json", Json, hooks),
+                    inside("copilot/settings.json", Jsonc, &[]),
+                    inside("copilot/settings.local.json", Jsonc, &[]),
+                ];
+                rest.into_iter()
+                    .chain(has_shared.then_some(shared))
+                    .chain((has_own || !has_shared).then_some(own))
+                    .collect()
+            }
             (Client::CopilotCli, Scope::Managed) => vec![inside("policy.d/backburn.json", Json, hooks)],
             (Client::Cursor, Scope::Managed) => vec![inside("hooks.json", Jsonc, hooks)],
             (Client::Cursor, _) => vec![inside("hooks.json", Jsonc, hooks), inside("mcp.json", Jsonc, servers)],

@@ -3,6 +3,7 @@
 //! Each file is read as a JSON value, whatever its syntax. [`layout`] says which [`Part`]s belong in it, each part
 //! edits the value, and only the difference is spliced into the text.
 
+mod checkup;
 mod document;
 mod hooks;
 mod json_text;
@@ -15,7 +16,8 @@ mod toml_text;
 
 use std::path::{Path, PathBuf};
 
-pub use launcher::Launcher;
+pub use checkup::{Checkup, Finding, PROBE_SESSION, Status};
+pub use launcher::{HOME_VARIABLE, Launcher};
 pub use layout::{App, Places, Scope};
 pub use plan::{Change, Plan};
 

@@ -60,6 +60,13 @@ impl Plan {
                 }
                 .map_err(Error::at(&file.path))?;
             }
+            if document.has_bom() && file.chokes_on_bom(app) {
+                let (name, path) = (app.name(), file.path.to_string_lossy());
+                plan.notes.push(format!(
+                    "{name} can't read {} until you save it without its byte-order mark.",
+                    text::visible(&path)
+                ));
+            }
             has_servers |= !servers::all(&mut root, app).is_empty();
             if root != document.root {
                 plan.receipts.record(&file.path, document.text.as_deref(), &document.root, &root);

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::document::{Object, child};
 use super::launcher::{HOME_VARIABLE, Launcher, is_backburn};
 use super::layout::App;
-use crate::Client;
+use crate::{Client, POLICY_SERVER};
 
-const POLICY_SERVER: &str = "backburn";
+const NAME: &str = "backburn";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -31,7 +31,7 @@ pub(super) fn kind(name: &str, server: &Value) -> Kind {
     }
     let arguments = arguments(server);
     match arguments.first().and_then(Value::as_str).filter(|_| is_backburn(command)) {
-        Some("policy-server") => Kind::PolicyServer,
+        Some(POLICY_SERVER) => Kind::PolicyServer,
         Some("mcp") => [false, true]
             .into_iter()
             .map(|unattended| prefix(name, unattended))
@@ -71,16 +71,19 @@ pub(super) fn all(root: &mut Object, app: App) -> Vec<(&String, &mut Value)> {
 
 pub(super) fn add_policy_server(root: &mut Object, app: App, launcher: &Launcher) -> Result<(), String> {
     let servers = child(root, app.servers_key())?;
-    if servers.get(POLICY_SERVER).is_some_and(|server| kind(POLICY_SERVER, server) != Kind::PolicyServer) {
-        return Err(format!("another MCP server is named `{POLICY_SERVER}`; rename it"));
+    if servers.get(NAME).is_some_and(|server| kind(NAME, server) != Kind::PolicyServer) {
+        return Err(format!("another MCP server is named `{NAME}`; rename it"));
     }
-    let server = child(servers, POLICY_SERVER)?;
+    let server = child(servers, NAME)?;
     server.insert("command".into(), json!(launcher.program));
-    server.insert("args".into(), json!(["policy-server"]));
+    server.insert(
+        "args".into(),
+        [POLICY_SERVER].into_iter().chain(launcher.unattended.then_some("--unattended")).collect(),
+    );
     match app {
         App::Agent(Client::ClaudeCode | Client::Cursor) => server.insert("type".into(), json!("stdio")),
         App::Agent(Client::CopilotCli) => {
-            server.insert("type".into(), json!("local"));
+            server.insert("type".into(), json!("stdio"));
             server.insert("tools".into(), json!(["*"]))
         }
         // Codex gives servers only the variables that they name, and these two move backburn's home.
@@ -92,9 +95,9 @@ pub(super) fn add_policy_server(root: &mut Object, app: App, launcher: &Launcher
 
 pub(super) fn remove_policy_server(root: &mut Object, app: App) {
     if let Some(servers) = root.get_mut(app.servers_key()).and_then(Value::as_object_mut)
-        && servers.get(POLICY_SERVER).is_some_and(|server| kind(POLICY_SERVER, server) == Kind::PolicyServer)
+        && servers.get(NAME).is_some_and(|server| kind(NAME, server) == Kind::PolicyServer)
     {
-        servers.shift_remove(POLICY_SERVER);
+        servers.shift_remove(NAME);
         if servers.is_empty() {
             root.shift_remove(app.servers_key());
         }

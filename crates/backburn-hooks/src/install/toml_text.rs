@@ -112,7 +112,10 @@ fn update(item: &mut Item, wanted: &Value) {
             }
         }
         (item, _) => {
-            let mut value = inline(wanted);
+            let had_single_quotes =
+                item.as_value().is_some_and(|old| old.clone().decorated("", "").to_string().starts_with('\''));
+            let literal = wanted.as_str().filter(|text| had_single_quotes && !text.contains('\''));
+            let mut value = literal.and_then(|text| format!("'{text}'").parse().ok()).unwrap_or_else(|| inline(wanted));
             *value.decor_mut() = item.as_value().map(|old| old.decor().clone()).unwrap_or_default();
             *item = Item::Value(value);
         }

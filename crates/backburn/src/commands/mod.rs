@@ -4,6 +4,7 @@ mod approvals;
 mod approve;
 mod check;
 mod demo;
+mod doctor;
 mod eval;
 pub mod hook;
 mod init;
@@ -28,6 +29,8 @@ pub enum Command {
     Install(install::Args),
     /// Take backburn out of a client's settings
     Uninstall(uninstall::Args),
+    /// Prove that the installed gates work, and name what is not covered
+    Doctor(doctor::Args),
     /// Stand between an MCP client and a server, over stdio
     Mcp(mcp::Args),
     /// Answer one call of a coding agent's hook
@@ -65,6 +68,7 @@ impl Command {
             Self::Eval(args) => eval::run(&args),
             Self::Init(args) => init::run(&args),
             Self::Install(args) => install::run(&args),
+            Self::Doctor(args) => doctor::run(&args),
             Self::Uninstall(args) => uninstall::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Approvals(args) => approvals::run(&args),
