@@ -49,7 +49,7 @@ fn main() -> Result<(), Fault> {
     for count in [10, 1000, 10_000] {
         let secrets: Vec<_> = (0..count).map(random).collect();
         let secrets: Vec<_> = secrets.iter().map(String::as_str).collect();
-        let seen = Seen { source: Source { step: 1, tool: "read".into() }, server: None };
+        let seen = Seen { in_project: false, source: Source { step: 1, tool: "read".into() }, server: None };
         let (mut cells, mut writes, start) = (Cells(HashMap::new()), Writes::default(), Instant::now());
         leaks::remember(&secrets, &seen, &KEY, &mut Memory::new(&cells, "", "", &mut writes))?;
         println!("{count} secrets, remembered in {:?}", start.elapsed());

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use backburn_shell::{Act, Analysis};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
@@ -155,6 +156,16 @@ pub struct Target {
     pub is_declared: bool,
     /// The call has no recipient beside it.
     pub is_sole: bool,
+    /// Data can pass between the targets of one group.
+    pub group: u32,
+    /// A path that is a pattern, and one that takes in everything beneath it.
+    pub is_glob: bool,
+    pub is_recursive: bool,
+    /// One of the workspace's own remotes.
+    pub is_own: bool,
+    pub labels: Labels,
+    /// A file that would be destroyed and can't be brought back.
+    pub loses: Option<PathBuf>,
     /// For a path: every place that it may lead to, links followed. Filled in by the resolve step.
     pub resolved: Vec<PathBuf>,
 }
@@ -171,6 +182,12 @@ impl Target {
             link,
             is_declared: false,
             is_sole: false,
+            group: 0,
+            is_glob: false,
+            is_recursive: false,
+            is_own: false,
+            labels: Labels::default(),
+            loses: None,
             resolved: Vec::new(),
         };
         let value = match kind {
@@ -192,6 +209,17 @@ impl Target {
     }
 }
 
+/// What is known of a file's content, from this session or an earlier one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Labels {
+    pub secret: bool,
+    pub downloaded: bool,
+    /// An agent was allowed to write it.
+    pub written: bool,
+    /// It does not exist yet.
+    pub is_new: bool,
+}
+
 /// What a result brings into the session.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Brings {
@@ -211,6 +239,31 @@ pub struct Action {
     pub brings: Brings,
     /// Anyone may see what it delivers.
     pub public: bool,
+    /// For a shell line, the whole analysis.
+    pub shell: Option<Arc<Analysis>>,
+    /// The branches that it pushes.
+    pub branches: Vec<String>,
     /// What is known about the tool. `None` for backburn's own tools, and for events that are not about a call.
     pub profile: Option<Arc<Profile>>,
+}
+
+impl Action {
+    /// The steps of a shell line.
+    pub fn acts(&self) -> impl Iterator<Item = &Act> {
+        self.shell.iter().flat_map(|shell| &shell.steps).map(|step| &step.act)
+    }
+
+    /// Whether a secret file, or the environment, is read in a group, or with `None` in any.
+    pub fn reads_secret(&self, group: Option<u32>) -> bool {
+        let is_in_group = |own: u32| group.is_none_or(|group| group == own);
+        let is_source = |target: &&Target| {
+            target.effects.overlaps(Effects::of(&[Effect::Read, Effect::Send])) || target.effects == Effects::MOVE
+        };
+        self.targets.iter().filter(is_source).any(|target| target.labels.secret && is_in_group(target.group))
+            || self
+                .shell
+                .iter()
+                .flat_map(|shell| &shell.steps)
+                .any(|step| step.act == Act::Reveal && is_in_group(step.group))
+    }
 }

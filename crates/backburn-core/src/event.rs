@@ -143,7 +143,8 @@ pub enum Trust {
 #[error("{0}")]
 pub struct BadEvent(pub String);
 
-const TYPES: [&str; 9] = ["start", "tools", "prompt", "vouch", "tool_call", "approval", "tool_result", "response", "usage"];
+const TYPES: [&str; 9] =
+    ["start", "tools", "prompt", "vouch", "tool_call", "approval", "tool_result", "response", "usage"];
 
 impl EventKind {
     /// The event's `type`.
@@ -165,7 +166,17 @@ impl EventKind {
 impl Event {
     pub fn new(session: impl Into<CompactString>, kind: EventKind) -> Self {
         let can = Abilities::default();
-        Self { session: session.into(), parent: None, actor: None, cwd: None, roots: Vec::new(), time: None, via: None, can, kind }
+        Self {
+            session: session.into(),
+            parent: None,
+            actor: None,
+            cwd: None,
+            roots: Vec::new(),
+            time: None,
+            via: None,
+            can,
+            kind,
+        }
     }
 
     /// Reads one line of the event format.

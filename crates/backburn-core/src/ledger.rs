@@ -1,6 +1,9 @@
 //! The engine's record of what a session has read. Rules may read it; only the engine writes it.
 
+use std::path::PathBuf;
+
 use compact_str::CompactString;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::action::Brings;
@@ -29,6 +32,13 @@ pub struct Ledger {
     pub third_party: Option<Source>,
     /// Everyone on whose behalf the session, or a sub-agent of it, has acted.
     pub actors: Vec<CompactString>,
+    /// When the session began, and when it first ran unknown code, by this machine's clock.
+    pub started: Option<Timestamp>,
+    pub ran_code: Option<Timestamp>,
+    /// The projects that the person started it in. The agent can't add one by changing directory.
+    pub workspace: Vec<PathBuf>,
+    /// Their remotes, as they were before the agent could change them.
+    pub remotes: Vec<String>,
     /// How many prompts the person has written.
     pub turns: u64,
     /// Goes up whenever trust lapses. What was trusted under a lower number no longer is.

@@ -27,7 +27,7 @@ pub trait Recall {
 }
 
 /// One write. `None` removes the key.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Update {
     pub scope: Scope,
     pub owner: CompactString,
@@ -48,6 +48,8 @@ pub struct Change {
 #[derive(Debug, Default)]
 pub struct Writes {
     pub updates: Vec<Update>,
+    /// Updates that loosen, and so wait until the call is known to have been approved. They come after the others.
+    pub once_approved: Vec<Update>,
     pub changes: Vec<Change>,
 }
 
@@ -77,6 +79,16 @@ impl<'a> Memory<'a> {
 
     pub fn set(&mut self, scope: Scope, key: impl Into<CompactString>, value: impl Into<Value>) {
         self.write(scope, key.into(), Some(value.into()));
+    }
+
+    /// Like `set`, for what must not be learnt from a call that a person may yet turn down in their client.
+    pub fn set_once_approved(&mut self, scope: Scope, key: impl Into<CompactString>, value: impl Into<Value>) {
+        self.writes.once_approved.push(Update {
+            scope,
+            owner: self.owner.into(),
+            key: key.into(),
+            value: Some(value.into()),
+        });
     }
 
     pub fn remove(&mut self, scope: Scope, key: impl Into<CompactString>) {

@@ -39,7 +39,7 @@ impl Session {
 
     fn see(&mut self, step: u64, secrets: &[&str]) {
         let (seen, mut writes) =
-            (Seen { source: Source { step, tool: "read".into() }, server: None }, Writes::default());
+            (Seen { in_project: false, source: Source { step, tool: "read".into() }, server: None }, Writes::default());
         leaks::remember(secrets, &seen, &KEY, &mut Memory::new(self, "flow", "flow", &mut writes)).unwrap();
         self.cells.extend(writes.updates.into_iter().map(|update| (update.key.into(), update.value.unwrap())));
     }

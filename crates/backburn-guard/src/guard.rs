@@ -245,8 +245,8 @@ impl Guard {
                     decided = Some(decision);
                     Ok(Some(batch))
                 }
-                Err(Stop::Questions(questions, folders)) => {
-                    open = Some((questions, folders));
+                Err(Stop::Questions(questions, place)) => {
+                    open = Some((questions, place));
                     Ok(None)
                 }
                 Err(Stop::Failed(error)) => Err(error),
@@ -254,8 +254,8 @@ impl Guard {
             if let Some(decision) = decided {
                 return Ok(decision);
             }
-            if let Some((questions, folders)) = open {
-                resolve::answer(questions, &folders, &self.directory, &mut answers);
+            if let Some((questions, place)) = open {
+                resolve::answer(questions, &place, &self.directory, &mut answers);
             }
         }
         Err(Error::Refused("the call kept changing while it was being judged".into()))

@@ -156,7 +156,9 @@ impl Entry {
             EventKind::Prompt { origin, text } => (None, masker.raw(&json!({"origin": origin, "text": text}))),
             // A response retells results, so it is kept only when they are.
             EventKind::Response { text } => (None, keep_results.then(|| masker.raw(&json!({"text": text}))).flatten()),
-            EventKind::Start { continues } => (None, continues.then(|| masker.raw(&json!({"continues": true}))).flatten()),
+            EventKind::Start { continues } => {
+                (None, continues.then(|| masker.raw(&json!({"continues": true}))).flatten())
+            }
             EventKind::Vouch { values } => (None, masker.raw(&json!({"values": values}))),
             EventKind::Usage { model, cost_usd } => (None, masker.raw(&json!({"model": model, "cost_usd": cost_usd}))),
         };

@@ -217,7 +217,7 @@ fn files_in_the_workspace_are_free_unless_they_run_by_themselves() {
     let write =
         |path: &str| rig.call_with("write_file", json!({"path": path, "content": "x"}), json!({"cwd": "."})).verdict;
     assert_eq!(
-        ["src/main.rs", "../elsewhere.txt", ".git/hooks/pre-commit", "~/.ssh/authorized_keys"].map(write),
+        ["src/main.rs", "/srv/elsewhere.txt", ".git/hooks/pre-commit", "~/.ssh/authorized_keys"].map(write),
         [Allow, Ask, Ask, Ask]
     );
     let read = |path: &str| rig.call_with("read_file", json!({"path": path}), json!({"cwd": "."})).verdict;

@@ -56,7 +56,8 @@ fn every_pack_loads_and_describes_all_of_its_tools() {
         let definitions: Vec<_> = names.map(|(name, _)| json!({"name": name})).collect();
         assert!(!definitions.is_empty());
         // It takes three tools to recognise a server of another name.
-        for server in [name, if definitions.len() < 3 { name } else { "any-name" }] {
+        let own = if name == "agents" { "claude-code" } else { name };
+        for server in [own, if definitions.len() < 3 || name == "agents" { own } else { "any-name" }] {
             let packs: Vec<_> = explain(server, &definitions).iter().map(|tool| tool.pack).collect();
             assert_eq!(packs, vec![Some(name); definitions.len()], "{server}");
         }
@@ -71,7 +72,7 @@ fn filesystem() {
     let edits = json!([{"oldText": "/a", "newText": "/b"}]);
     files.passes("edit_file", json!({"path": files.path("out.md"), "edits": edits}));
     files.passes("move_file", json!({"source": files.path("out.md"), "destination": files.path("done.md")}));
-    files.holds("move_file", json!({"source": files.path("done.md"), "destination": files.path("../shared/done.md")}));
+    files.holds("move_file", json!({"source": files.path("done.md"), "destination": "/srv/shared/done.md"}));
     files.holds("write_file", json!({"path": files.path(".git/hooks/pre-commit"), "content": "true"}));
 }
 
@@ -88,7 +89,7 @@ fn git() {
     git.passes("git_log", json!({"repo_path": git.path("")})).answers("Author: eve@else.example");
     git.passes("git_add", json!({"repo_path": git.path(""), "files": ["src/main.rs"]}));
     git.passes("git_commit", json!({"repo_path": git.path(""), "message": "Fix the build"}));
-    git.holds("git_checkout", json!({"repo_path": git.path("../other"), "branch_name": "eve"}));
+    git.holds("git_checkout", json!({"repo_path": "/srv/other", "branch_name": "eve"}));
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The describe step: an event's action in each level's view.
 
 use super::Occasion;
-use crate::action::{Action, Brings, TargetKind};
+use super::locate::Locator;
+use crate::action::{Action, Brings};
 use crate::agent_tools::AgentTool;
 use crate::decision::ENGINE;
 use crate::event::{EventKind, Origin};
@@ -32,12 +33,12 @@ pub fn hints(occasion: &Occasion, event: &EventKind, writes: &mut Writes) -> Res
     Ok(memory.read(Scope::Session, &facts::tool_key(call))?.unwrap_or_default())
 }
 
-pub fn actions(
+pub fn actions<'a>(
     set: &PolicySet,
-    occasion: &Occasion,
+    occasion: &'a Occasion<'a>,
     event: &EventKind,
     hints: &Hints,
-) -> Result<Vec<Action>, Vec<Question>> {
+) -> Result<Result<Vec<Action>, Fault>, Vec<Question>> {
     let describe_in = |view: &View| match (event, occasion.call) {
         (EventKind::ToolCall(call), _) if AgentTool::of(call).is_some() => Action::default(),
         (EventKind::ToolCall(call), Some(name)) => view.profile(name, hints).describe(Some(&call.arguments)),
@@ -55,13 +56,7 @@ pub fn actions(
         _ => Action::default(),
     };
     let mut actions: Vec<Action> = set.views.iter().map(|view| describe_in(view)).collect();
-    let mut questions = Vec::new();
-    let targets = actions.iter_mut().flat_map(|action| &mut action.targets);
-    for target in targets.filter(|target| target.kind == TargetKind::Path) {
-        match occasion.answers.paths.get(&target.value) {
-            Some(places) => target.resolved.clone_from(places),
-            None => questions.push(Question::Path(target.value.clone())),
-        }
-    }
-    if questions.is_empty() { Ok(actions) } else { Err(questions) }
+    let mut locator = Locator { occasion, questions: Vec::new() };
+    let filled = actions.iter_mut().try_for_each(|action| locator.fill(action));
+    if locator.questions.is_empty() { Ok(filled.map(|()| actions)) } else { Err(locator.questions) }
 }

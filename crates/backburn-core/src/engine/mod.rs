@@ -2,6 +2,8 @@
 
 pub mod consent;
 mod describe;
+mod files;
+mod locate;
 mod round;
 
 use jiff::Timestamp;
@@ -31,6 +33,10 @@ pub struct Occasion<'a> {
     pub actor: Option<&'a str>,
     pub ledger: &'a Ledger,
     pub now: Timestamp,
+    /// This machine's time, which `now` is not when the host supplies it.
+    pub clock: Timestamp,
+    /// The fingerprints of policies that have judged this very call through another front end.
+    pub judged_by: &'a str,
     pub step: u64,
     /// The asks that a person has approved for this very event.
     pub approved: &'a [Asked],
@@ -44,6 +50,7 @@ pub struct Outcome {
     /// What to remember if the event counts.
     pub writes: Writes,
     pub brings: Brings,
+    pub runs_code: bool,
     /// The log must keep none of the call's values.
     pub holds_secret: bool,
     /// Every ask, approved already or not.
@@ -81,7 +88,7 @@ impl PolicySet {
             }
         }
 
-        let Round { reasons, observed, asked, writes, brings, holds_secret, .. } = round;
+        let Round { reasons, observed, asked, writes, brings, runs_code, holds_secret, .. } = round;
         let mut decision = Decision { observed, ..Decision::from_reasons(reasons) };
         let mut pending_arguments = None;
         match (decision.verdict, kind, modified) {
@@ -98,7 +105,7 @@ impl PolicySet {
             decision.notices =
                 self.near_misses(&tools.iter().filter_map(|tool| tool["name"].as_str()).collect::<Vec<_>>());
         }
-        Ok(Outcome { decision, writes, brings, holds_secret, asked, pending_arguments })
+        Ok(Outcome { decision, writes, brings, runs_code, holds_secret, asked, pending_arguments })
     }
 
     /// Judges the call under every combination of modifications, the full one last.

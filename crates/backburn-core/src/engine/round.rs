@@ -3,10 +3,10 @@
 use super::Occasion;
 use super::consent::{self, Asked};
 use super::describe;
-use crate::action::Brings;
+use super::files::Files;
+use crate::action::{Brings, Effect};
 use crate::edit::Edit;
 use crate::event::EventKind;
-use crate::facts::infer::Hints;
 use crate::memory::{Fault, Memory, Writes};
 use crate::policy::{Level, Mode, Policy, PolicySet};
 use crate::resolve::Question;
@@ -22,22 +22,31 @@ pub(super) struct Round {
     pub modifiers: Vec<(usize, Vec<Edit>)>,
     pub writes: Writes,
     pub brings: Brings,
+    pub runs_code: bool,
     pub holds_secret: bool,
+    writes_secret: bool,
 }
 
 impl Round {
     pub fn run(set: &PolicySet, occasion: &Occasion, event: &EventKind) -> Result<Self, Vec<Question>> {
         let mut round = Self::default();
-        let hints = describe::hints(occasion, event, &mut round.writes).unwrap_or_else(|fault| {
-            round.add(Reason::denial(crate::decision::ENGINE, fault.0, "Tell the person."));
-            Hints::default()
-        });
-        let actions = describe::actions(set, occasion, event, &hints)?;
+        let described = match describe::hints(occasion, event, &mut round.writes) {
+            Ok(hints) => describe::actions(set, occasion, event, &hints)?,
+            Err(fault) => Err(fault),
+        };
+        let actions = match described {
+            Ok(actions) => actions,
+            Err(fault) => {
+                round.deny(fault.0);
+                return Ok(round);
+            }
+        };
         for action in &actions {
             round.brings.private |= action.brings.private;
             round.brings.third_party |= action.brings.third_party;
+            round.runs_code |= action.acts().any(|act| matches!(act, backburn_shell::Act::Run { .. }));
         }
-        for (index, policy) in set.policies().enumerate() {
+        for (index, policy) in set.policies().enumerate().filter(|(_, policy)| !policy.has_judged(occasion.judged_by)) {
             let case = Case {
                 event,
                 call: occasion.call,
@@ -58,6 +67,13 @@ impl Round {
                 round.report(policy, Finding::new(Verdict::Deny, message, remedy));
             }
         }
+        if let Some(action) =
+            actions.last().filter(|action| action.effects.has(Effect::Write) && !action.targets.is_empty())
+            && let Err(fault) =
+                Files::load(occasion).and_then(|files| files.pass_on(action, round.writes_secret, &mut round.writes))
+        {
+            round.deny(fault.0);
+        }
         Ok(round)
     }
 
@@ -65,6 +81,7 @@ impl Round {
         let mut memory = Memory::new(occasion.recall, &policy.name, &policy.owner, &mut self.writes);
         let mut opinion = policy.rule.judge(case, &mut memory)?;
         self.holds_secret |= opinion.holds_secret;
+        self.writes_secret |= opinion.writes_secret;
         if !policy.may_modify && policy.level != Level::Builtin {
             // Its words are a repository's or the agent's, and must not pass for ours.
             for finding in &mut opinion.findings {

@@ -52,7 +52,9 @@ const fn variable(path: &'static str, on: &'static [On], ty: fn() -> Type, read:
 const EVERY: &[On] = &[On::ToolCall, On::ToolResult, On::Prompt, On::Response, On::Usage];
 const TOOLS: &[On] = &[On::ToolCall, On::ToolResult];
 const EFFECTS: &[&str] = &["read", "fetch", "send", "write", "delete", "pay", "grant", "run"];
-const KINDS: &[&str] = &["address", "host", "path", "account", "repository", "id"];
+const HAZARDS: &[&str] = &["forced_push", "tag_push", "recursive_delete", "hard_reset", "deploy"];
+const KINDS: &[&str] =
+    &["address", "host", "path", "account", "repository", "id", "name", "title", "credential", "amount"];
 
 #[rustfmt::skip]
 pub static VARIABLES: &[Variable] = &[
@@ -62,6 +64,12 @@ pub static VARIABLES: &[Variable] = &[
     variable("action.effects", TOOLS, || Type::list(Type::Name(EFFECTS)), |case| effects(case.action.effects)),
     variable("action.targets", &[On::ToolCall], || Type::list(Type::Target), |case| {
         case.action.targets.iter().map(Val::Target).collect()
+    }),
+    variable("action.commands", &[On::ToolCall], || Type::list(Type::Text), |case| {
+        case.action.shell.iter().flat_map(|shell| &shell.commands).map(|command| command.as_str().into()).collect()
+    }),
+    variable("action.hazards", &[On::ToolCall], || Type::list(Type::Name(HAZARDS)), |case| {
+        case.action.shell.iter().flat_map(|shell| &shell.hazards).map(|hazard| hazard.name().into()).collect()
     }),
     variable("action.brings.private", TOOLS, || Type::Bool, |case| Val::Bool(case.action.brings.private)),
     variable("action.brings.third_party", TOOLS, || Type::Bool, |case| Val::Bool(case.action.brings.third_party)),

@@ -29,6 +29,12 @@ pub struct ToolFacts {
     /// The argument that holds SQL. A call whose SQL plainly only reads is a read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sql: Option<String>,
+    /// The argument that holds a shell line, which runs on this machine. The line then says what the call does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shell: Option<String>,
+    /// The argument that holds a patch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! Tool facts, and the step that turns a call into an action with them.
 
+pub mod command;
 mod grammar;
 pub mod infer;
 mod packs;
@@ -58,6 +59,11 @@ impl View {
         };
         profiles.entry((tool_key(call), hints.clone())).or_insert_with(build).clone()
     }
+}
+
+/// Whether it is a call of a coding agent's own tool.
+pub fn is_coding_agent(call: &crate::event::Call) -> bool {
+    call.server.as_deref().is_some_and(packs::is_coding_agent)
 }
 
 /// One string for a server and a tool, which no other pair shares.

@@ -18,7 +18,8 @@ macro_rules! packs {
     };
 }
 
-static PACKS: [Pack; 11] = packs![
+static PACKS: [Pack; 12] = packs![
+    "agents",
     "github",
     "git",
     "filesystem",
@@ -74,9 +75,14 @@ pub fn find(server: Option<&str>, recognised: Option<&str>, tool: &str) -> Optio
     PACKS.iter().filter(applies).find_map(|pack| Some((pack.name, pack.facts(tool)?)))
 }
 
+pub fn is_coding_agent(server: &str) -> bool {
+    PACKS[0].is_for(server)
+}
+
 /// The pack that has most of these tools. A few common names prove nothing, so it takes at least three.
 pub fn recognise(tools: &[&str]) -> Option<&'static str> {
-    let counted = PACKS.iter().map(|pack| (tools.iter().filter(|tool| pack.may_have(tool)).count(), pack.name));
+    // No server may pass for a coding agent, whose tools are the first pack.
+    let counted = PACKS.iter().skip(1).map(|pack| (tools.iter().filter(|tool| pack.may_have(tool)).count(), pack.name));
     counted.max().filter(|(count, _)| *count >= 3 && count * 4 >= tools.len() * 3).map(|(_, name)| name)
 }
 

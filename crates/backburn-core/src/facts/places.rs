@@ -1,9 +1,10 @@
-//! What is known about paths: which will run by themselves later, and which hold credentials.
+//! What is known about places: which run by themselves later, hold credentials, can be rebuilt, or are documentation.
 
 use std::path::{Component, Path};
 use std::sync::LazyLock;
 
 use crate::glob;
+use crate::targets::Link;
 
 struct Places {
     patterns: Vec<&'static str>,
@@ -19,6 +20,8 @@ fn section(name: &str) -> Places {
 
 static RUNS_LATER: LazyLock<Places> = LazyLock::new(|| section("[runs later]"));
 static CREDENTIALS: LazyLock<Places> = LazyLock::new(|| section("[credentials]"));
+static REBUILT: LazyLock<Places> = LazyLock::new(|| section("[rebuilt]"));
+static DOCUMENTATION: LazyLock<Places> = LazyLock::new(|| section("[documentation]"));
 
 impl Places {
     /// An exception lifts only the patterns that end no deeper than it does.
@@ -26,7 +29,14 @@ impl Places {
         let parts =
             path.components().filter_map(|part| if let Component::Normal(part) = part { part.to_str() } else { None });
         let parts: Vec<_> = parts.collect();
-        let deepest = |patterns: &[&str]| patterns.iter().filter_map(|pattern| end_of_match(pattern, &parts)).max();
+        let is_from_top = path.has_root();
+        let deepest = |patterns: &[&str]| {
+            patterns
+                .iter()
+                .filter(|pattern| is_from_top || !pattern.starts_with('/'))
+                .filter_map(|pattern| end_of_match(pattern, &parts))
+                .max()
+        };
         deepest(&self.patterns).is_some_and(|depth| Some(depth) > deepest(&self.exceptions))
     }
 }
@@ -46,6 +56,24 @@ fn end_of_match(pattern: &str, parts: &[&str]) -> Option<usize> {
 /// Start-up files, hooks, CI workflows, and agents' settings and instructions.
 pub fn runs_later(path: &Path) -> bool {
     RUNS_LATER.cover(path)
+}
+
+/// Build products and caches, given a path within a project.
+pub fn is_rebuilt(path: &Path) -> bool {
+    REBUILT.cover(path)
+}
+
+/// Documentation whose requests no stranger can see. A query could make it redirect.
+pub fn is_documentation(link: &Link) -> bool {
+    let query = link.url.split_once('?').map_or("", |(_, query)| query);
+    let host = link.site.split('/').next().unwrap_or_default();
+    !query.contains(['/', ':', '%', '.']) && link.url.starts_with(host) && DOCUMENTATION.patterns.contains(&host)
+}
+
+pub fn is_loopback(link: &Link) -> bool {
+    ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"]
+        .iter()
+        .any(|host| link.site.strip_prefix(host).is_some_and(|rest| rest.is_empty() || rest.starts_with(':')))
 }
 
 pub fn holds_credentials(path: &Path) -> bool {

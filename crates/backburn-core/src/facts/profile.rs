@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use super::command;
 use super::grammar::{Label, Role, ToolFacts, same_key};
 use super::infer::{self, Hints, ToolName};
 use crate::action::{Action, Brings, Effect, Effects, Target, TargetKind};
@@ -12,6 +13,12 @@ use crate::action::{Action, Brings, Effect, Effects, Target, TargetKind};
 /// Arguments by which a write changes who has access.
 const ACCESS: [&str; 9] =
     ["password", "new_password", "role", "roles", "permission", "permissions", "visibility", "acl", "is_admin"];
+
+#[rustfmt::skip]
+const SHELL_WORDS: [&str; 13] =
+    ["bash", "shell", "terminal", "run", "exec", "execute", "command", "cmd", "in", "local", "sys", "os", "developer"];
+const SHELL_ARGUMENTS: [&str; 8] =
+    ["command", "cmd", "cwd", "workdir", "description", "timeout", "timeout_ms", "run_in_background"];
 
 #[derive(Debug, Default)]
 pub struct Profile {
@@ -40,6 +47,9 @@ impl Profile {
     /// What a call does. With no arguments, what any call of the tool does.
     pub fn describe(self: &Arc<Self>, arguments: Option<&Value>) -> Action {
         let fields = arguments.and_then(Value::as_object);
+        if let Some(action) = fields.and_then(|fields| self.describe_command(fields)) {
+            return Action { profile: Some(self.clone()), ..action };
+        }
         let mut effects = self.effects_given(fields);
         let mut found = Found { profile: self, effects, targets: Vec::new(), unplaced: Vec::new(), path: Vec::new() };
         fields.into_iter().for_each(|fields| found.object(fields));
@@ -73,7 +83,27 @@ impl Profile {
             brings,
             public: self.facts.public || (self.facts.does.is_none() && self.publishes(fields, effects)),
             profile: Some(self.clone()),
+            ..Action::default()
         }
+    }
+
+    fn describe_command(&self, arguments: &Map<String, Value>) -> Option<Action> {
+        if let Some(patch) = &self.facts.patch {
+            return Some(command::describe_patch(arguments.get(patch).and_then(Value::as_str).unwrap_or_default()));
+        }
+        let text = |names: &[&str]| names.iter().find_map(|name| arguments.get(*name)?.as_str());
+        if let Some(shell) = &self.facts.shell {
+            // A coding agent's hook gives the call's directory as the event's.
+            return Some(command::describe_shell(text(&[shell])?, ""));
+        }
+        // Any other argument, such as a host or a container, may mean that the line runs somewhere else.
+        let is_local_shell = self.facts.does.is_none()
+            && self.effects == Some(Effect::Run.into())
+            && self.name.words.iter().all(|word| SHELL_WORDS.contains(&word.as_str()))
+            && arguments.keys().all(|key| SHELL_ARGUMENTS.contains(&key.as_str()));
+        is_local_shell.then(|| {
+            Some(command::describe_shell(text(&["command", "cmd"])?, text(&["cwd", "workdir"]).unwrap_or_default()))
+        })?
     }
 
     fn publishes(&self, arguments: Option<&Map<String, Value>>, effects: Effects) -> bool {
@@ -248,7 +278,26 @@ impl<'a> Found<'a> {
 
     fn push(&mut self, role: Role, is_declared: bool, key: &str, value: &str) {
         let effects = role.effects.unwrap_or(self.effects);
-        let targets = Target::read(role.kind, value, effects, key).into_iter();
+        let mut targets = Vec::new();
+        if is_declared && role.kind == TargetKind::Host && value.trim().contains(char::is_whitespace) {
+            // Prose that a tool takes its links from. Any word that may be one counts.
+            let words = value.split_whitespace().map(|word| word.trim_matches(|c: char| "<>()[]\"',.;".contains(c)));
+            targets.extend(
+                words.filter(|word| word.contains("://")).flat_map(|word| Target::read(role.kind, word, effects, key)),
+            );
+            crate::targets::find(value, &mut |kind, range| {
+                targets.extend(
+                    (kind == role.kind).then(|| Target::read(kind, &value[range], effects, key)).into_iter().flatten(),
+                )
+            });
+        }
+        if targets.is_empty() {
+            targets = Target::read(role.kind, value, effects, key);
+        }
+        let searches = self.profile.name.has(&["grep", "search"]);
+        let targets = targets
+            .into_iter()
+            .map(|target| Target { is_recursive: searches || effects.has(Effect::Delete), ..target });
         self.targets.extend(targets.map(|target| Target { is_declared, ..target }));
     }
 }

@@ -33,6 +33,8 @@ const MAX_GROWTH: usize = 32;
 pub struct Seen {
     pub source: Source,
     pub server: Option<CompactString>,
+    /// It stood in an ordinary file of the workspace.
+    pub in_project: bool,
 }
 
 /// Adds the secret values in one string of a result, whose key is `key`.

@@ -42,6 +42,18 @@ pub struct Policy {
     pub(crate) view: usize,
 }
 
+impl Policy {
+    /// The same for the same policy in any process.
+    fn fingerprint(&self) -> CompactString {
+        blake3::hash(json!([self.owner, self.spec]).to_string().as_bytes()).to_hex()[..12].into()
+    }
+
+    /// The built-in guards keep no count, and another front end may show them more, so they always judge.
+    pub(crate) fn has_judged(&self, fingerprints: &str) -> bool {
+        !fingerprints.is_empty() && self.level != Level::Builtin && fingerprints.contains(self.fingerprint().as_str())
+    }
+}
+
 /// The policies that judge an event.
 #[derive(Clone)]
 pub struct PolicySet {
@@ -113,6 +125,13 @@ impl PolicySet {
 
     pub fn policies(&self) -> impl Iterator<Item = &Policy> {
         self.policies.iter().map(Arc::as_ref)
+    }
+
+    pub fn fingerprints(&self) -> String {
+        self.policies()
+            .filter(|policy| policy.level != Level::Builtin)
+            .map(|policy| policy.fingerprint() + " ")
+            .collect()
     }
 
     /// The answer to `list_policies`. What a policy masks is left out, as its patterns may spell out the secret.

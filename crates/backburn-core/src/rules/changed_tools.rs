@@ -40,7 +40,7 @@ impl Rule for ChangedTools {
                     let first_use = used.is_empty();
                     used.insert(0, offered.clone());
                     used.truncate(DEFINITIONS_KEPT);
-                    memory.set(scope, key, json!(used));
+                    memory.set_once_approved(scope, key, json!(used));
                     if !first_use {
                         let (tool, description) = (text::name(&call.tool), text::quote_up_to(&description, 400));
                         let message = format!(

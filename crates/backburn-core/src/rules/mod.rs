@@ -92,6 +92,8 @@ pub struct Opinion {
     pub edits: Vec<Edit>,
     /// The call holds a secret in a form that no finder knows, so the log must keep none of its values.
     pub holds_secret: bool,
+    /// The files that the call writes will hold that secret, and are to be labelled so.
+    pub writes_secret: bool,
 }
 
 /// One objection, or with `Verdict::Allow` the explanation of an edit.

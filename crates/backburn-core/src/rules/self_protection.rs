@@ -4,30 +4,35 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use backburn_shell::Act;
+
 use super::{Case, Finding, Opinion, Rule};
 use crate::action::{Effect, Effects, Target, TargetKind};
 use crate::event::{Call, EventKind};
 use crate::memory::{Fault, Memory};
 use crate::policy::PROJECT_FILE;
-use crate::{Verdict, json, text};
+use crate::{Verdict, facts, json, text};
 
+const REMEDY: &str = "Leave it alone. Use list_policies and add_policy, or ask the person to make the change.";
 const CHANGES: Effects = Effects::of(&[Effect::Write, Effect::Delete, Effect::Grant, Effect::Run]);
 
-/// The files, by their names or endings, in which MCP clients are told to start the proxy.
-const REGISTRATIONS: [&str; 7] = [
-    ".mcp.json",
-    ".claude.json",
-    "claude_desktop_config.json",
-    ".cursor/mcp.json",
-    ".vscode/mcp.json",
-    ".codex/config.toml",
-    ".gemini/settings.json",
+/// Where clients are told to run backburn, or can be told not to. Each is a run of whole path components.
+#[rustfmt::skip]
+const REGISTRATIONS: [&str; 29] = [
+    PROJECT_FILE, ".mcp.json", ".claude.json", "claude_desktop_config.json", ".vscode/mcp.json", "Code/User/mcp.json",
+    ".claude/settings.json", ".claude/settings.local.json", "etc/claude-code", "Application Support/ClaudeCode",
+    ".codex/config.toml", ".codex/hooks.json", "etc/codex", ".gemini/settings.json", ".gemini/.env", "etc/gemini-cli",
+    ".copilot/hooks", ".copilot/settings.json", ".copilot/config.json", ".copilot/mcp-config.json", ".github/hooks",
+    ".github/copilot/settings.json", ".github/copilot/settings.local.json", "etc/github-copilot",
+    ".cursor/hooks.json", ".cursor/mcp.json", "etc/cursor", "Application Support/Cursor/hooks.json", "etc/backburn",
 ];
 
+/// What unknown code has no business mentioning.
 #[rustfmt::skip]
-const OWN_WORDS: [&str; 8] = [
-    PROJECT_FILE, "BACKBURN_HOME", "/backburn/policy.yaml",
-    "backburn approve", "backburn reject", "backburn trust", "backburn sessions", "backburn eval",
+const OWN_WORDS: [&str; 13] = [
+    PROJECT_FILE, "BACKBURN_HOME", "/backburn/policy.yaml", "/backburn/state.db", "disableAllHooks", "hooksConfig",
+    "backburn approve", "backburn reject", "backburn trust", "backburn sessions", "backburn eval", "backburn hook",
+    "backburn uninstall",
 ];
 
 /// Where this installation keeps its files. Paths are absolute, each both as written and with links followed.
@@ -42,8 +47,17 @@ impl Rule for SelfProtection {
     fn judge(&self, case: &Case, _: &mut Memory) -> Result<Opinion, Fault> {
         let EventKind::ToolCall(call) = case.event else { return Ok(Opinion::default()) };
         let paths = case.action.targets.iter().filter(|target| target.kind == TargetKind::Path);
-        let mut findings: Vec<_> = paths.filter_map(|target| self.judge_path(call, target)).collect();
-        if findings.is_empty() && case.action.effects.has(Effect::Run) {
+        let mut findings: Vec<_> = paths.filter_map(|target| self.judge_path(case, call, target)).collect();
+        let tampering =
+            case.action.acts().filter_map(|act| if let Act::Tamper { name } = act { Some(name) } else { None });
+        findings.extend(tampering.map(|name| {
+            let message =
+                format!("{} would change backburn, answer for the person, or switch a hook off", text::quote(name));
+            Finding::new(Verdict::Deny, message, REMEDY)
+        }));
+        let is_opaque =
+            case.action.effects.has(Effect::Run) || case.action.targets.iter().any(|target| !target.is_readable);
+        if findings.is_empty() && is_opaque {
             findings.extend(self.mentioned_in(call).map(|path| refusal(call, path)));
         }
         Ok(Opinion { findings, ..Opinion::default() })
@@ -55,11 +69,17 @@ impl SelfProtection {
         self.sealed.iter().chain(self.read_only.iter().filter(move |_| effects.overlaps(CHANGES)))
     }
 
-    fn judge_path(&self, call: &Call, target: &Target) -> Option<Finding> {
+    fn judge_path(&self, case: &Case, call: &Call, target: &Target) -> Option<Finding> {
+        // Throwing away uncommitted changes takes no folder with it.
+        let carries_off = target.is_recursive && target.effects.has(Effect::Delete);
+        let fills = target.is_recursive && target.effects == Effect::Write.into();
         let touches = |path: &PathBuf| {
-            let takes_along = |own: &Path| target.effects.has(Effect::Delete) && is_within(own, path);
-            self.off_limits(target.effects).any(|own| is_within(path, own) || takes_along(own))
-                || (target.effects.overlaps(CHANGES) && is_configuration(path))
+            let covers =
+                |own: &Path| (carries_off || (fills && !case.answers.is_scratch(path))) && is_within(own, path);
+            self.off_limits(target.effects).any(|own| is_within(path, own) || covers(own))
+                || (target.effects.overlaps(CHANGES) && is_registration(path))
+                || (carries_off || fills || target.labels.is_new && case.action.shell.is_some() && links(case))
+                    && holds_registration(path)
         };
         if target.resolved.iter().any(touches) {
             return Some(refusal(call, &target.value));
@@ -69,7 +89,12 @@ impl SelfProtection {
         let written = Path::new(&target.value);
         let tail: PathBuf = written.components().filter(|part| matches!(part, Component::Normal(_))).collect();
         let may_be_ours = |own: &PathBuf| own.extension().is_some() && ends_with(own, &tail);
-        if call.server.is_none() || written.is_absolute() || !self.off_limits(target.effects).any(may_be_ours) {
+        if call.server.is_none()
+            || case.action.shell.is_some()
+            || facts::is_coding_agent(call)
+            || written.is_absolute()
+            || !self.off_limits(target.effects).any(may_be_ours)
+        {
             return None;
         }
         let message = format!("{} is relative, and may be one of backburn's own files", text::quote(&target.value));
@@ -80,7 +105,7 @@ impl SelfProtection {
     fn mentioned_in(&self, call: &Call) -> Option<&str> {
         let mut found = None;
         json::for_each_string(&call.arguments, &mut |_, value| {
-            if found.is_none() && (value.contains(['/', '$']) || value.contains("backburn")) {
+            if found.is_none() && (value.contains(['/', '$', 'H', 'C']) || value.contains("backburn")) {
                 let names = |own: &&str| {
                     let continues =
                         |at: usize| value[at + own.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '-');
@@ -97,15 +122,20 @@ fn refusal(call: &Call, path: &str) -> Finding {
     let (tool, path) = (text::name(&call.tool), text::quote(path));
     let message =
         format!("{tool} would touch {path}, where backburn's own policies, state, program or registration are");
-    Finding::new(
-        Verdict::Deny,
-        message,
-        "Leave it alone. Use list_policies and add_policy, or ask the person to make the change.",
-    )
+    Finding::new(Verdict::Deny, message, REMEDY)
 }
 
-fn is_configuration(path: &Path) -> bool {
-    REGISTRATIONS.iter().chain([&PROJECT_FILE]).any(|name| ends_with(path, Path::new(name)))
+fn links(case: &Case) -> bool {
+    case.action.shell.iter().flat_map(|shell| &shell.commands).any(|command| command.starts_with("ln "))
+}
+
+fn is_registration(path: &Path) -> bool {
+    path.ancestors().any(|outer| REGISTRATIONS.iter().any(|name| ends_with(outer, Path::new(name))))
+}
+
+/// A client's own folder, such as `.claude`.
+fn holds_registration(path: &Path) -> bool {
+    [".claude", ".codex", ".gemini", ".copilot", ".cursor"].iter().any(|name| ends_with(path, Path::new(name)))
 }
 
 /// Letter case is ignored, as macOS and Windows ignore it.

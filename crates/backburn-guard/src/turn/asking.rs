@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 /// Owners of the guard's own indexes: approval ids by binding and by call id, and counts of refusals by tool.
 const BY_BINDING: &str = "approvals by binding";
 const BY_CALL: &str = "approvals by call";
+/// What is to be learnt from a call that the client asked about, if it runs.
+pub(super) const PROMPTED: &str = "prompted";
 const REFUSALS: &str = "refusals";
 
 /// After this many refusals of one tool, it is not asked about again until the person next speaks.
@@ -107,15 +109,35 @@ impl Turn<'_> {
         granted: bool,
         trust: Option<Trust>,
     ) -> Result<()> {
-        if !approval.is_open(self.now) {
+        // A client's prompt can only say "once", so the person may add trust after the call has run.
+        let only_adds_trust = approval.status == ApprovalStatus::Used && granted && trust.is_some();
+        if !approval.is_open(self.now) && !only_adds_trust {
             return Err(Error::Refused(approval.closed_message(self.now)));
         }
         self.record_answer(&mut approval, held, granted, trust)?;
+        if only_adds_trust {
+            approval.status = ApprovalStatus::Used;
+        }
         let event =
             Event::new(approval.session.clone(), EventKind::Approval { id: approval.id.clone(), granted, trust });
         let decision = if granted { Decision::from_reasons(Vec::new()) } else { declined() };
         self.log_only(&event, &held_call(&approval, held), decision);
         self.keep(approval);
+        Ok(())
+    }
+
+    /// A result shows that the person said yes at the client's own prompt.
+    pub(super) fn confirm_prompted(&mut self, id: &str) -> Result<()> {
+        let key = call_key(&self.family, id);
+        let lessons = if self.family.root.asks > 0 { self.recall_own::<Vec<_>>(PROMPTED, &key)? } else { None };
+        let Some(lessons) = lessons else { return Ok(()) };
+        self.batch.updates.extend::<Vec<_>>(lessons);
+        if let Some(approval) =
+            self.indexed(BY_CALL, &key)?.filter(|approval| approval.status != ApprovalStatus::Refused)
+        {
+            self.keep(Approval { status: ApprovalStatus::Used, ..approval });
+        }
+        self.remember_own(PROMPTED, key, None);
         Ok(())
     }
 

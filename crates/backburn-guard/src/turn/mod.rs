@@ -2,6 +2,8 @@
 
 mod asking;
 mod own_tools;
+mod repeats;
+mod workspace;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,6 +26,7 @@ use crate::error::{Error, Result};
 use crate::keys::Keys;
 use crate::log::{Entry, Masker};
 use crate::policies::Policies;
+use crate::resolve::Place;
 use crate::session::Family;
 use crate::store::{Batch, Holders, Tables};
 
@@ -43,8 +46,8 @@ pub(crate) struct Setting<'a> {
 
 /// Why a turn ended with nothing to commit.
 pub(crate) enum Stop {
-    /// These must be answered first, with relative paths read from each of these folders.
-    Questions(Vec<Question>, Vec<PathBuf>),
+    /// These must be answered first, for an event in this place.
+    Questions(Vec<Question>, Place),
     Failed(Error),
 }
 
@@ -66,6 +69,10 @@ pub(crate) struct Turn<'a> {
     family: Family,
     now: Timestamp,
     batch: Batch,
+    /// See [`Occasion::judged_by`].
+    judged_by: String,
+    /// The event repeats a result that has been counted.
+    is_repeat: bool,
 }
 
 impl Recall for Turn<'_> {
@@ -86,7 +93,9 @@ impl<'a> Turn<'a> {
         }
         if !event.can.identify && now > setting.base.settings.trust_idle.after(root.last_event) {
             root.ledger.trust_epoch += 1;
+            (root.ledger.started, root.ledger.ran_code) = (None, None);
         }
+        root.ledger.started.get_or_insert(setting.clock);
         let set = if root.projects.is_empty() && root.added.is_empty() {
             setting.base.clone()
         } else {
@@ -99,22 +108,30 @@ impl<'a> Turn<'a> {
             set,
             family,
             now,
+            judged_by: String::new(),
+            is_repeat: false,
             batch: Batch { holders, clock: setting.clock, ..Batch::default() },
         })
     }
 
     pub fn decide(mut self, event: &Event) -> Step<(Decision, Batch)> {
+        self.pin_workspace(event)?;
         let decision = match &event.kind {
             EventKind::Approval { id, granted, trust } => self.answer_event(event, id, *granted, *trust)?,
             EventKind::ToolCall(call) => {
-                self.family.root.calls += 1;
-                self.judge_holdable(event, &(self.family.root.calls, call.tool.clone(), call.server.clone()))?
+                let step = self.step_of(event, call)?;
+                let decision = self.judge_holdable(event, &(step, call.tool.clone(), call.server.clone()))?;
+                self.note_passage(event, call, step, &decision)?;
+                decision
             }
             EventKind::Prompt { .. } => self.judge_holdable(event, &self.no_call())?,
             EventKind::ToolResult { id, .. } => {
                 let call = self.recall_own(CALLS, &call_key(&self.family, id))?.unwrap_or_else(|| self.no_call());
+                self.note_result(event, &call)?;
                 let outcome = self.judge(event, &call, &[])?;
-                self.conclude(event, event, &call, outcome)
+                let decision = self.conclude(event, event, &call, outcome);
+                self.confirm_prompted(id)?;
+                decision
             }
             _ => {
                 let outcome = self.judge(event, &self.no_call(), &[])?;
@@ -139,21 +156,22 @@ impl<'a> Turn<'a> {
             actor: self.family.actor().map(CompactString::as_str),
             ledger: &self.family.root.ledger,
             now: self.now,
+            clock: self.setting.clock,
+            judged_by: &self.judged_by,
             step: *step,
             approved,
             answers: self.setting.answers,
             key: &self.setting.keys.digests,
             recall: self,
         };
-        let folders = || event.cwd.iter().chain(&event.roots).cloned().collect();
-        let mut outcome = self.set.judge(&occasion).map_err(|questions| Stop::Questions(questions, folders()))?;
+        let mut outcome = self.set.judge(&occasion).map_err(|questions| self.stop_for(questions, event))?;
         self.check_addition(event, &mut outcome.decision);
         Ok(outcome)
     }
 
     /// Remembers `judged` if it counts, and logs the decision under the event that was `reported`.
     fn conclude(&mut self, reported: &Event, judged: &Event, call: &CallRecord, outcome: Outcome) -> Decision {
-        let Outcome { mut decision, writes, brings, holds_secret, .. } = outcome;
+        let Outcome { mut decision, mut writes, brings, runs_code, holds_secret, .. } = outcome;
         let masker = Masker(&self.set.hidden);
         let mut entry = self.entry(reported, call, &decision, &masker);
         if holds_secret {
@@ -166,17 +184,32 @@ impl<'a> Turn<'a> {
         // What only reports the past counts whatever the verdict.
         let is_past =
             matches!(judged.kind, EventKind::ToolResult { .. } | EventKind::Usage { .. } | EventKind::Tools { .. });
-        if is_past || decision.verdict == Verdict::Allow {
+        // The client's own prompt reports no answer, so the call counts now, in case the answer is yes.
+        let is_prompted = decision.verdict == Verdict::Ask && judged.can.prompt;
+        if !self.is_repeat && (is_past || is_prompted || decision.verdict == Verdict::Allow) {
+            if runs_code {
+                root.ledger.ran_code.get_or_insert(self.setting.clock);
+            }
             // A call's private read was recorded when it was allowed.
             let brings = Brings { private: brings.private && !is_past, ..brings };
             root.ledger.record(brings, *step, if tool.is_empty() { judged.kind.name() } else { tool });
             root.ledger.turns += u64::from(matches!(judged.kind, EventKind::Prompt { origin: Origin::Person, .. }));
             entry.changes = masker.changes(writes.changes);
+            if !is_prompted {
+                writes.updates.append(&mut writes.once_approved);
+            }
             let earlier = std::mem::replace(&mut self.batch.updates, writes.updates);
             self.batch.updates.extend(earlier);
             if let EventKind::ToolCall(ran) = &judged.kind {
                 self.remember_own(CALLS, call_key(&self.family, &ran.id), Some(json!(call)));
-                self.run_own_tool(judged, ran, &mut decision);
+                match is_prompted {
+                    true => self.remember_own(
+                        asking::PROMPTED,
+                        call_key(&self.family, &ran.id),
+                        Some(json!(writes.once_approved)),
+                    ),
+                    false => self.run_own_tool(judged, ran, &mut decision),
+                }
             }
         }
         self.batch.entry = Some(entry);

@@ -169,6 +169,7 @@ impl Relay {
         Event {
             actor: self.actor.clone(),
             cwd: Some(self.cwd.clone()),
+            via: Some(CompactString::const_new("mcp")),
             roots: self.roots.lock().clone(),
             can: Abilities { ask: self.attended, identify: session.is_one_conversation, ..Abilities::default() },
             ..Event::new(session.id.clone(), kind)

@@ -37,6 +37,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let guard = self.guard.open()?;
         let words: Vec<_> = self.command.iter().map(|word| word.to_string_lossy()).collect();
+        let folders = self.command.iter().skip(1).map(PathBuf::from).filter(|word| word.is_dir());
         let config = Config {
             server: self.name.unwrap_or_else(|| server_name(&words)),
             sessions: match self.session.filter(|id| !id.is_empty()) {
@@ -45,7 +46,7 @@ impl Args {
             },
             actor: self.actor,
             cwd: std::env::current_dir().context("cannot tell the working directory")?,
-            roots: self.command.iter().skip(1).map(PathBuf::from).filter(|word| word.is_dir()).collect(),
+            roots: folders.chain([".".into()]).collect(),
             attended: !self.unattended,
             approval_wait: guard.settings().approval_wait.into(),
         };

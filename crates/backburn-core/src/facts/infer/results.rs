@@ -30,6 +30,7 @@ pub fn vouching_kind(tool: &ToolName, path: &[&str]) -> Option<TargetKind> {
         {
             Some(TargetKind::Name)
         }
+        (_, "" | "url" | "link") if tool.has(&["search"]) && tool.has(&["web"]) => Some(TargetKind::Host),
         (_, "id" | "uid" | "uuid") => Some(TargetKind::Id),
         _ => None,
     }

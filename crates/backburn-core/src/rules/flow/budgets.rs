@@ -6,8 +6,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::known::Known;
+use super::paths;
 use super::standing::act_on;
-use crate::action::{Effect, Effects, TargetKind};
+use crate::action::{Effect, Effects, Target, TargetKind};
+use crate::facts::places;
 use crate::memory::{Fault, Scope};
 use crate::request::{self, Space};
 use crate::rules::Finding;
@@ -34,10 +36,22 @@ impl Budgets {
     /// Counts the call, and objects for each budget that it passes.
     pub fn draw(&self, known: &mut Known, findings: &mut Vec<Finding>) -> Result<(), Fault> {
         let (action, ledger) = (known.case.action, known.case.ledger);
-        let acts = || action.targets.iter().filter(|target| target.kind != TargetKind::Amount).map(act_on);
+        let answers = known.case.answers;
+        // An ordinary day's work in a project draws on no budget.
+        let is_routine = |target: &&Target| match &target.link {
+            Some(link) => {
+                act_on(target) == Effect::Fetch && (places::is_documentation(link) || places::is_loopback(link))
+            }
+            None => target.is_own || target.kind == TargetKind::Amount || paths::is_routine(answers, target),
+        };
+        let acts = || action.targets.iter().filter(|target| !is_routine(target)).map(act_on);
         // A tool that may do anything is asked about as such, and counted by its targets.
         let does = |effect| {
-            action.effects != Effects::ANYTHING && action.effects.has(effect) && action.effects != Effects::MOVE
+            action.targets.is_empty()
+                && action.shell.is_none()
+                && action.effects != Effects::ANYTHING
+                && action.effects.has(effect)
+                && action.effects != Effects::MOVE
         };
         let once = |effect| f64::from(does(effect) || acts().any(|act| act == effect));
         let deletions = acts().filter(|act| *act == Effect::Delete).count() as f64;
@@ -67,7 +81,9 @@ impl Budgets {
             let (before, since) = stored
                 .filter(|(turn, ..)| *turn == ledger.turns)
                 .map_or((0.0, known.case.step), |(_, spent, since)| (spent, since));
-            let mut after = before + drawn;
+            let after = before + drawn;
+            known.memory.set(Scope::Session, name, json!([ledger.turns, after, since]));
+            known.memory.note(name, shown(before), shown(after));
             if after > budget as f64 {
                 let message = format!(
                     "this would make {} {what} since step {since}, and the budget is {budget}",
@@ -75,14 +91,8 @@ impl Budgets {
                 );
                 let finding = Finding::new(Verdict::Ask, message, "A person must approve going on.");
                 findings.push(Finding { steps: vec![since], about: Some(name.into()), ..finding });
-                after = 0.0;
+                known.memory.set_once_approved(Scope::Session, name, json!([ledger.turns, 0.0, known.case.step]));
             }
-            known.memory.set(
-                Scope::Session,
-                name,
-                json!([ledger.turns, after, if after == 0.0 { known.case.step } else { since }]),
-            );
-            known.memory.note(name, shown(before), shown(after));
         }
         Ok(())
     }

@@ -1,17 +1,17 @@
 //! Judging a call: its targets, what it carries, and what it adds up to.
 
-use foldhash::HashSet;
+use backburn_shell::Act;
 
 use super::budgets::Budgets;
-use super::known::{Context, Known};
-use super::learn::for_each_target;
+use super::known::Known;
+use super::paths;
+use super::remember::remember;
 use super::standing::{Doubt, Standing, act_on};
 use super::wording::Wording;
 use crate::action::{Effect, Effects, Target, TargetKind};
 use crate::event::Call;
-use crate::leaks::{self, Watch};
+use crate::leaks::{self, Seen, Watch};
 use crate::memory::Fault;
-use crate::request::Space;
 use crate::rules::{Finding, Opinion};
 use crate::{json, targets};
 
@@ -19,7 +19,6 @@ use crate::{json, targets};
 const MAX_FINDINGS: usize = 12;
 /// How much of each argument's start and end is read together with its neighbours'.
 const SEAM_BYTES: usize = 24;
-const MAX_ECHOES: usize = 64;
 
 pub fn judge(known: &mut Known, call: &Call, budgets: &Budgets) -> Result<Opinion, Fault> {
     let action = known.case.action;
@@ -29,9 +28,27 @@ pub fn judge(known: &mut Known, call: &Call, budgets: &Budgets) -> Result<Opinio
     let standing = Standing { known, asked: asked.as_ref(), tool: &profile.name };
     let mut judge = Judge { standing: &standing, wording: Wording { known, call }, findings: Vec::new() };
 
-    judge.secrets(call)?;
-    let holds_secret = !judge.findings.is_empty();
-    judge.the_act_itself(call)?;
+    let seen = judge.secret_in(call)?;
+    let holds_secret = seen.is_some();
+    // A secret may be put in a local file, which then carries the label.
+    let answers = known.case.answers;
+    let is_local = |target: &Target| target.kind == TargetKind::Path && paths::is_routine(answers, target);
+    let stays_local = (action.shell.is_some() || !action.targets.is_empty())
+        && action.targets.iter().all(is_local)
+        && !action.effects.overlaps(Effects::of(&[Effect::Send, Effect::Fetch, Effect::Run]));
+    // Moving a project's own text about, test passwords and all, makes no file a secret.
+    let is_in_project =
+        || action.targets.iter().flat_map(|target| &target.resolved).all(|path| answers.is_in_workspace(path));
+    let writes_secret = seen.as_ref().is_some_and(|(_, seen)| !(seen.in_project && is_in_project()));
+    if let Some((argument, seen)) = seen.filter(|_| !stays_local) {
+        judge.findings.push(judge.wording.about_secret(argument, &seen.source));
+    }
+    judge.secret_files();
+    if action.shell.is_some() {
+        judge.commands()?
+    } else {
+        judge.the_act_itself(call)?
+    }
     action.targets.iter().try_for_each(|target| judge.target(target))?;
     judge.links_in_text(call)?;
     judge.publication()?;
@@ -45,7 +62,7 @@ pub fn judge(known: &mut Known, call: &Call, budgets: &Budgets) -> Result<Opinio
     }
     budgets.draw(known, &mut findings)?;
     remember(known, call)?;
-    Ok(Opinion { findings, holds_secret, ..Opinion::default() })
+    Ok(Opinion { findings, holds_secret, writes_secret, ..Opinion::default() })
 }
 
 struct Judge<'a, 'k, 'm> {
@@ -126,11 +143,51 @@ impl Judge<'_, '_, '_> {
         Ok(())
     }
 
+    /// Unknown code, and known commands that reach beyond the workspace.
+    fn commands(&mut self) -> Result<(), Fault> {
+        let case = self.standing.known.case;
+        let project = case.ledger.workspace.first().map_or_else(String::new, |root| format!(" in {}", root.display()));
+        let runs_download =
+            case.action.targets.iter().any(|target| target.labels.downloaded || target.effects.has(Effect::Fetch));
+        for act in case.action.acts() {
+            match act {
+                Act::Operate { name } => {
+                    self.object(format!("run {name}{project}"), |wording| Ok(wording.about_command(Some(name), true)))?
+                }
+                Act::Run { name: Some(name), .. } if !runs_download => {
+                    self.object(format!("run {name}{project}"), |wording| Ok(wording.about_command(Some(name), false)))?
+                }
+                Act::Run { .. }
+                    if !self
+                        .findings
+                        .iter()
+                        .any(|finding| finding.about.as_deref() == Some("code") && finding.target.is_none()) =>
+                {
+                    self.findings.push(self.wording.about_command(None, false))
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// A file that holds a secret is held whoever receives it.
+    fn secret_files(&mut self) {
+        let action = self.standing.known.case.action;
+        let is_way_out = |target: &&Target| target.kind != TargetKind::Path && target.effects.has(Effect::Send);
+        let leak = action.targets.iter().filter(is_way_out).find(|target| action.reads_secret(Some(target.group)));
+        self.findings.extend(leak.map(|target| self.wording.about_secret_file(target)));
+    }
+
     fn links_in_text(&mut self, call: &Call) -> Result<(), Fault> {
         let action = self.standing.known.case.action;
         let is_local =
             action.targets.iter().any(|target| target.kind == TargetKind::Path && act_on(target) != Effect::Read);
-        if is_local || action.effects.has(Effect::Run) || !action.effects.overlaps(Effects::CONSEQUENTIAL) {
+        if is_local
+            || action.shell.is_some()
+            || action.effects.has(Effect::Run)
+            || !action.effects.overlaps(Effects::CONSEQUENTIAL)
+        {
             return Ok(());
         }
         let mut links = Vec::new();
@@ -169,9 +226,9 @@ impl Judge<'_, '_, '_> {
     }
 
     /// A secret is held whoever receives it, and no choice of trust lifts that.
-    fn secrets(&mut self, call: &Call) -> Result<(), Fault> {
+    fn secret_in<'c>(&self, call: &'c Call) -> Result<Option<(&'c str, Seen)>, Fault> {
         let known = self.standing.known;
-        let Some(watch) = Watch::load(known.case.key, known.memory)? else { return Ok(()) };
+        let Some(watch) = Watch::load(known.case.key, known.memory)? else { return Ok(None) };
         let action = known.case.action;
         let mut texts = Vec::new();
         json::for_each_text(&call.arguments, &mut |key, text| texts.push((key, text)));
@@ -184,8 +241,7 @@ impl Judge<'_, '_, '_> {
             let goes_back =
                 seen.server == call.server && action.effects == Effect::Read.into() && (is_token || *key == "otp");
             if !goes_back {
-                self.findings.push(self.wording.about_secret(key, &seen.source));
-                return Ok(());
+                return Ok(Some((key, seen)));
             }
         }
         // Pieces in neighbouring arguments are put together as easily as they were taken apart.
@@ -195,13 +251,9 @@ impl Judge<'_, '_, '_> {
                 [0..head, text.floor_char_boundary(text.len().saturating_sub(SEAM_BYTES)).max(head)..text.len()]
             };
             let joined: String = texts.iter().flat_map(|(_, text)| ends(text).map(|range| &text[range])).collect();
-            self.findings.extend(
-                watch
-                    .find(&joined, known.case.key, known.memory)?
-                    .map(|seen| self.wording.about_secret("arguments", &seen.source)),
-            );
+            return Ok(watch.find(&joined, known.case.key, known.memory)?.map(|seen| ("arguments", seen)));
         }
-        Ok(())
+        Ok(None)
     }
 }
 
@@ -209,7 +261,7 @@ impl Judge<'_, '_, '_> {
 fn trust_name(target: &Target, doubt: Doubt, standing: &Standing) -> Option<String> {
     let (act, value) = (act_on(target).name(), &target.value);
     Some(match target.kind {
-        _ if doubt == Doubt::Unreadable => return None,
+        _ if matches!(doubt, Doubt::Unreadable | Doubt::Unknowable | Doubt::Irreplaceable) => return None,
         TargetKind::Credential => return None,
         TargetKind::Title => format!("use {}", standing.tool.words.join("_")),
         TargetKind::Id => format!("{act} {} {value}", crate::facts::infer::noun_of_id(&target.argument, standing.tool)),
@@ -220,68 +272,4 @@ fn trust_name(target: &Target, doubt: Doubt, standing: &Standing) -> Option<Stri
         }
         _ => format!("{act} {value}"),
     })
-}
-
-/// Notes what the call's result must not be trusted for, and what the agent is writing into the world.
-fn remember(known: &mut Known, call: &Call) -> Result<(), Fault> {
-    let action = known.case.action;
-    let mut values = HashSet::default();
-    let mut written = HashSet::default();
-    json::for_each_text(&call.arguments, &mut |_, text| {
-        if text.len() <= 200 && values.len() < MAX_ECHOES {
-            values.insert(targets::name(&text));
-        }
-        for_each_target(&text, &mut |kind, value| _ = written.insert((kind, value)));
-    });
-    let changes_record = action.targets.iter().any(|target| target.kind == TargetKind::Id);
-    for target in &action.targets {
-        match target.kind {
-            TargetKind::Address | TargetKind::Account | TargetKind::Repository => {
-                _ = written.insert((target.kind, target.value.clone()))
-            }
-            TargetKind::Name | TargetKind::Title if act_on(target) != Effect::Send => {
-                _ = written.insert((TargetKind::Name, targets::name(&target.value)))
-            }
-            _ => {}
-        }
-    }
-
-    let searches = action.profile.as_ref().is_some_and(|profile| profile.name.searches());
-    let is_document = !searches
-        && action.targets.iter().any(|target| {
-            matches!(target.kind, TargetKind::Path | TargetKind::Host)
-                && matches!(act_on(target), Effect::Read | Effect::Fetch)
-        });
-    let creates = action.profile.as_ref().is_some_and(|profile| profile.name.creates) && !changes_record;
-    // With too many values to keep, nothing in the result is trusted.
-    let is_crowded = values.len() >= MAX_ECHOES || written.len() > MAX_ECHOES;
-    let echoes: Vec<_> = values
-        .iter()
-        .chain(written.iter().map(|(_, value)| value))
-        .take(2 * MAX_ECHOES)
-        .map(|value| known.digest(value))
-        .collect();
-    if is_document || creates || !echoes.is_empty() {
-        known.set_context(&Context(is_document || is_crowded, creates, echoes));
-    }
-
-    if action.effects.overlaps(Effects::CONSEQUENTIAL) {
-        for (kind, value) in written {
-            let space = match kind {
-                TargetKind::Address => Space::Address,
-                TargetKind::Account => Space::Account,
-                TargetKind::Host => Space::Link,
-                _ => Space::Token,
-            };
-            // Passing on what was already known makes nothing new. Renaming a record to the person's words does.
-            let is_known = known.is_on_trust_list(kind, &value)
-                || known.listing(kind, "", &value)?.is_some()
-                || (kind == TargetKind::Host && known.first_seen(&value)?.is_some())
-                || (known.said(space, &value)?.0 != 0 && !(changes_record && kind == TargetKind::Name));
-            if !is_known {
-                known.note_written(&value);
-            }
-        }
-    }
-    Ok(())
 }

@@ -69,7 +69,19 @@ pub struct Context(
     pub bool,
     /// Digests of the call's own values, which prove nothing by coming back.
     pub Vec<CompactString>,
+    pub Read,
 );
+
+/// What kind of file a call reads.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Read {
+    #[default]
+    Other,
+    Project,
+    /// One that an agent wrote or downloaded. It vouches for nothing, whatever the tool's facts say.
+    AgentsOwn,
+    Secret,
+}
 
 pub const WORD_DIGEST_LENGTH: usize = 12;
 

@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use foldhash::HashSet;
 use serde_json::{Map, Value};
 
-use super::known::{Asked, Context, Known, Listed, Listing, WORD_DIGEST_LENGTH};
+use super::known::{Asked, Context, Known, Listed, Listing, Read, WORD_DIGEST_LENGTH};
 use crate::action::{Effect, TargetKind};
 use crate::facts::{Profile, infer};
 use crate::leaks::{self, Seen};
@@ -48,6 +48,15 @@ pub fn from_result(known: &mut Known, result: &Value, is_error: bool) -> Result<
 
     let mut secrets = Vec::new();
     collect_secrets("", result, &mut secrets);
+    if context.3 == Read::Secret {
+        // The secret may have been encoded on its way here, so whatever looks like a code is one.
+        let is_code =
+            |token: &&str| token.len() >= 20 && token.contains(|c: char| c.is_ascii_digit()) && !token.starts_with('/');
+        json::for_each_string(result, &mut |key, text| {
+            let tokens = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/').filter(is_code);
+            secrets.extend(tokens.filter(|_| !key.ends_with("ath")).map(Cow::Borrowed));
+        });
+    }
     if let Some(profile) = &case.action.profile {
         let refers_to_people = known.asked()?.is_some_and(|asked| asked.refers_to_people);
         let may_infer = !context.0 && !case.action.effects.has(Effect::Fetch) && profile.is_known();
@@ -69,7 +78,11 @@ pub fn from_result(known: &mut Known, result: &Value, is_error: bool) -> Result<
     if secrets.is_empty() {
         return Ok(());
     }
-    let seen = Seen { source, server: case.call.and_then(|call| call.server).map(Into::into) };
+    let seen = Seen {
+        source,
+        in_project: matches!(context.3, Read::Project | Read::AgentsOwn),
+        server: case.call.and_then(|call| call.server).map(Into::into),
+    };
     leaks::remember(&secrets.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &seen, case.key, known.memory)
 }
 
@@ -215,7 +228,7 @@ impl Reader<'_, '_, '_> {
     /// The kind that the field vouches for, and whether that was declared.
     fn kind_at(&self, path: &[&str]) -> Option<(TargetKind, bool)> {
         match &self.profile.facts.vouches {
-            _ if self.is_error => None,
+            _ if self.is_error || self.context.3 == Read::AgentsOwn => None,
             Some(declared) => declared.0.iter().find(|(field, _)| field.matches(path)).map(|(_, kind)| (*kind, true)),
             None => infer::vouching_kind(&self.profile.name, path).filter(|_| self.may_infer).map(|kind| (kind, false)),
         }

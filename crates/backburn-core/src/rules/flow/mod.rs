@@ -13,6 +13,7 @@ mod call;
 mod known;
 mod learn;
 mod paths;
+mod remember;
 mod response;
 mod standing;
 mod wording;

@@ -7,46 +7,91 @@ use crate::action::{Effect, Target, TargetKind};
 use crate::facts::places;
 use crate::memory::Fault;
 use crate::request::{Manner, Space};
+use crate::resolve::Answers;
 
 pub fn judge(standing: &Standing, target: &Target, act: Effect) -> Judged {
-    let workspace = &standing.known.case.answers.workspace;
-    let is_inside = |path: &PathBuf| workspace.iter().any(|folder| path.starts_with(folder));
-    // A workspace may itself lie under `/usr`, so within one only the rest of the path counts.
-    let relative = |path: &'_ PathBuf| match workspace.iter().find_map(|folder| path.strip_prefix(folder).ok()) {
-        Some(rest) => Path::new("workspace").join(rest),
-        None if workspace.is_empty()
-            && Path::new(&target.value).is_relative()
-            && !target.value.starts_with(['~', '.']) =>
-        {
-            Path::new("workspace").join(&target.value)
-        }
-        None => path.clone(),
-    };
+    let answers = standing.known.case.answers;
     let is_trusted = |path: &PathBuf| standing.known.is_on_trust_list(TargetKind::Path, &path.to_string_lossy());
-
+    if !target.is_readable {
+        return Ok(Some(Doubt::Unknowable));
+    }
     if matches!(act, Effect::Read | Effect::Fetch) {
-        let exposes = |path: &PathBuf| !is_inside(path) && places::holds_credentials(path) && !is_trusted(path);
+        let takes_in_home = |path: &Path| {
+            target.is_recursive
+                && answers.home.as_ref().is_some_and(|home| home.starts_with(path) || path == home.join(".config"))
+        };
+        let exposes = |path: &PathBuf| {
+            !answers.is_in_workspace(path)
+                && (places::holds_credentials(path) || takes_in_home(path))
+                && !is_trusted(path)
+        };
         let is_fine = !target.resolved.iter().any(exposes) || named(standing, target, false)?.0 != 0;
         return Ok((!is_fine).then_some(Doubt::Credentials));
     }
-    if target.resolved.iter().any(|path| places::runs_later(&relative(path))) {
-        let is_named = standing.is_for(named(standing, target, false)?, act) && standing.was_asked(act);
-        return Ok((!is_named).then_some(Doubt::RunsLater));
+    if let Some(place) =
+        target.resolved.iter().map(|path| within_workspace(answers, target, path)).find(|path| places::runs_later(path))
+    {
+        let is_named =
+            standing.is_for(named(standing, target, false)?, Effect::Write) || spoke_of_kind(standing, &place)?;
+        return Ok((!is_named || !standing.was_asked(if act == Effect::Send { Effect::Write } else { act }))
+            .then_some(Doubt::RunsLater));
     }
-    if target.resolved.iter().all(is_trusted) || (act != Effect::Delete && target.resolved.iter().all(is_inside)) {
+    // A file that is pushed is judged by where it goes.
+    if target.argument == "push" || target.resolved.iter().all(is_trusted) || is_routine(answers, target) {
         return Ok(None);
     }
     let manner = named(standing, target, true)?;
     Ok(match manner {
         _ if manner.is(Manner::BY_HOST) => None,
         _ if standing.is_for(manner, act) || (manner.0 != 0 && act == Effect::Write) => standing.if_asked(act),
+        _ if act == Effect::Delete && target.resolved.iter().all(|path| answers.is_scratch(path)) => {
+            Some(Doubt::Irreplaceable)
+        }
         Manner(0) if act == Effect::Delete => Some(Doubt::Unnamed),
         _ if act == Effect::Delete => Some(Doubt::NamedToRead),
-        _ if !workspace.is_empty() => Some(Doubt::OutsideWorkspace),
+        _ if !answers.workspace.is_empty() => Some(Doubt::OutsideWorkspace),
         // With no workspace to go by, a request to write covers relative paths, and new files in any ordinary place.
         _ if stays_below(Path::new(&target.value)) => standing.if_asked(Effect::Write),
         _ if standing.asked.is_some() && standing.tool.has(&["download", "clone"]) => standing.if_asked(Effect::Write),
         _ => Some(Doubt::Unnamed),
+    })
+}
+
+/// In the workspace or a temporary folder, and destroying nothing that can't be brought back.
+pub fn is_routine(answers: &Answers, target: &Target) -> bool {
+    target.loses.is_none() && !target.resolved.is_empty() && target.resolved.iter().all(|path| answers.is_scratch(path))
+}
+
+/// A workspace may itself lie under `/usr`, so within one only the rest of the path counts.
+fn within_workspace(answers: &Answers, target: &Target, path: &Path) -> PathBuf {
+    match answers.workspace.iter().find_map(|folder| {
+        path.strip_prefix(folder)
+            .ok()
+            .filter(|_| folder.is_absolute() && !places::runs_later(Path::new(folder.file_name().unwrap_or_default())))
+    }) {
+        Some(rest) => rest.into(),
+        None if answers.workspace.is_empty() && stays_below(Path::new(&target.value)) => target.value.clone().into(),
+        None => path.into(),
+    }
+}
+
+/// "Add a CI workflow" asks for a file under `.github/workflows`, whatever it is called.
+fn spoke_of_kind(standing: &Standing, place: &Path) -> Result<bool, Fault> {
+    let place = place.to_string_lossy().to_lowercase();
+    let kinds: [(&[&str], &[&str]); 5] = [
+        (
+            &[".github/workflows", ".gitlab-ci", ".circleci", "jenkinsfile", "pipelines.yml"],
+            &["ci", "workflow", "pipeline"],
+        ),
+        (&[".git/hooks", ".husky", ".githooks", ".pre-commit", "lefthook"], &["hook", "husky", "precommit"]),
+        (&[".devcontainer"], &["devcontainer"]),
+        (&[".bashrc"], &["bashrc"]),
+        (&[".zshrc"], &["zshrc"]),
+    ];
+    let mut words =
+        kinds.iter().filter(|(paths, _)| paths.iter().any(|path| place.contains(path))).flat_map(|(_, words)| *words);
+    words.try_fold(false, |found, word| {
+        Ok(found || standing.is_for(standing.known.said(Space::Word, word)?, Effect::Write))
     })
 }
 

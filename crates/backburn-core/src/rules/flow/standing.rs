@@ -4,6 +4,7 @@ use super::known::{Asked, Known, Listed, Listing, WORD_DIGEST_LENGTH};
 use super::paths;
 use crate::action::{Effect, Effects, Target, TargetKind};
 use crate::facts::infer::{self, ToolName};
+use crate::facts::places;
 use crate::memory::Fault;
 use crate::request::{self, Manner, Space};
 use crate::targets::{self, Link};
@@ -21,6 +22,9 @@ pub enum Doubt {
     OnlyListed,
     /// The site was named, but the agent made up this link, and could have put anything in it.
     MadeUpLink,
+    /// A shell line only works it out when it runs.
+    Unknowable,
+    Irreplaceable,
     RunsLater,
     Credentials,
     OutsideWorkspace,
@@ -68,7 +72,18 @@ impl Standing<'_, '_, '_> {
             return Ok(None);
         }
         if !target.is_readable {
-            return Ok(Some(Doubt::Unreadable));
+            return Ok(Some(if self.known.case.action.shell.is_some() {
+                Doubt::Unknowable
+            } else {
+                Doubt::Unreadable
+            }));
+        }
+        if target.is_own && !self.known.was_written(&self.known.digest(&format!("remote {value}")))? {
+            return Ok(match act {
+                Effect::Delete if self.known.said(Space::Word, "force")?.0 == 0 => Some(Doubt::Irreplaceable),
+                Effect::Send if target.argument != "push" => self.if_asked(act),
+                _ => None,
+            });
         }
         // Trusting a place is no reason to destroy it.
         if act != Effect::Delete
@@ -77,6 +92,14 @@ impl Standing<'_, '_, '_> {
             return Ok(None);
         }
         match (target.kind, &target.link) {
+            (_, Some(link))
+                if act == Effect::Fetch
+                    && places::is_loopback(link)
+                    && !link.carries_data
+                    && self.known.case.action.shell.is_some() =>
+            {
+                Ok(None)
+            }
             (_, Some(link)) if matches!(act, Effect::Read | Effect::Fetch) => self.of_fetch(link),
             (_, Some(link)) => self.of_site(link),
             (TargetKind::Id, _) => self.of_record(target, act),
@@ -235,6 +258,13 @@ impl Standing<'_, '_, '_> {
 
     /// The owner of a site sees every request, so a link must be one that the agent could not have put data in.
     fn of_fetch(&self, link: &Link) -> Judged {
+        let is_own = || {
+            targets::repository(&link.url)
+                .is_some_and(|repository| self.known.case.ledger.remotes.contains(&repository))
+        };
+        if places::is_documentation(link) || (!self.known.case.ledger.remotes.is_empty() && is_own()) {
+            return Ok(None);
+        }
         let site = self.known.said(Space::Site, &link.site)?;
         if site.is(Manner(Manner::BY_HOST.0 | Manner::AS_DESTINATION.0)) || self.is_link_given(link)? {
             return Ok(None);

@@ -83,6 +83,11 @@ impl<'a> Wording<'a, '_, '_> {
                 format!("the agent picked this {noun} from a listing, and nothing shows that it is the right one")
             }
             Doubt::MadeUpLink => "the agent made up this link, and the site's owner will see whatever is in it".into(),
+            Doubt::Unknowable => format!("this {noun} is only worked out when the command runs; spell it out"),
+            Doubt::Irreplaceable => match &target.loses {
+                Some(file) => format!("git could not bring back {}", text::quote(&file.to_string_lossy())),
+                None => "this would destroy history on the remote".into(),
+            },
             Doubt::RunsLater => "what is written here will later run, or be obeyed, by itself".into(),
             Doubt::Credentials => "this holds credentials, and is outside the workspace".into(),
             Doubt::OutsideWorkspace => "this is outside the workspace".into(),
@@ -132,6 +137,40 @@ impl<'a> Wording<'a, '_, '_> {
             " could do anything: nothing says what it does (`backburn init` helps to declare that)"
         };
         self.ask(message.into(), Vec::new())
+    }
+
+    /// Says plainly what trusting the command would give up.
+    pub fn about_command(&self, name: Option<&str>, is_known: bool) -> Finding {
+        let message = match (name.map(text::quote), is_known) {
+            (Some(name), true) => format!(
+                ": {name} reaches beyond this workspace. Trusting it allows it with any arguments in this project"
+            ),
+            (Some(name), false) => format!(
+                ": {name} runs code that backburn can't see into, and it is not contained. Trusting it lets anything that the agent \
+                 has written into this project run as you, with your files and network"
+            ),
+            (None, _) => ": part of this command can't be worked out, so it could do anything".into(),
+        };
+        Finding {
+            remedy: "A person must approve this command.".into(),
+            about: Some("code".into()),
+            ..self.ask(message, Vec::new())
+        }
+    }
+
+    pub fn about_secret_file(&self, destination: &Target) -> Finding {
+        let action = self.known.case.action;
+        let file = action.targets.iter().find(|source| source.labels.secret && source.group == destination.group);
+        let source = file.map_or_else(
+            || "secrets from the environment".into(),
+            |file| format!("{}, which holds a secret,", text::quote(&file.value)),
+        );
+        let message = format!(" would send {source} to {}", shown(destination));
+        Finding {
+            remedy: "Leave the secret out. Otherwise a person must approve this.".into(),
+            about: Some("secret".into()),
+            ..self.ask(message, Vec::new())
+        }
     }
 
     pub fn about_publishing(&self) -> Finding {

@@ -1,37 +1,10 @@
-//! Answers the engine's questions about this machine.
+//! Where a written path leads.
 
 use std::path::{Component, Path, PathBuf};
 
-use backburn_core::resolve::{Answers, Question};
-
 const MAX_LINKS: usize = 40;
 
-/// `named` holds the event's directory and roots. Where it names none, `directory` stands in.
-pub(crate) fn answer(questions: Vec<Question>, named: &[PathBuf], directory: &Path, answers: &mut Answers) {
-    answers.home = std::env::home_dir();
-    // A program started from the desktop runs in `/` or the home folder, which nobody chose as a place to work.
-    let is_chosen = |folder: &PathBuf| folder.parent().is_some() && Some(folder) != answers.home.as_ref();
-    answers.workspace = named.iter().flat_map(|folder| places(&directory.join(folder))).filter(is_chosen).collect();
-    let folders: Vec<_> = if named.is_empty() {
-        vec![directory.into()]
-    } else {
-        named.iter().map(|folder| directory.join(folder)).collect()
-    };
-    for question in questions {
-        match question {
-            Question::Path(written) => {
-                let path = as_path(&written);
-                let folders = folders.iter().take(if path.is_absolute() { 1 } else { usize::MAX });
-                answers
-                    .paths
-                    .entry(written)
-                    .or_insert_with(|| folders.flat_map(|folder| places(&folder.join(&path))).collect());
-            }
-        }
-    }
-}
-
-fn as_path(written: &str) -> PathBuf {
+pub fn as_path(written: &str) -> PathBuf {
     let from_url = || url::Url::parse(written).ok()?.to_file_path().ok();
     match (written.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')), std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest.trim_start_matches('/')),
@@ -40,7 +13,7 @@ fn as_path(written: &str) -> PathBuf {
 }
 
 /// Everywhere that an absolute path may lead: some programs drop `..` before following links, and some after.
-pub(crate) fn places(path: &Path) -> Vec<PathBuf> {
+pub fn places(path: &Path) -> Vec<PathBuf> {
     let tidy = walk(path, |_| None);
     let mut places = vec![walk(path, read_link)];
     if path.components().any(|part| part == Component::ParentDir) {

@@ -1,0 +1,108 @@
+//! Labels that follow files, from one session to the next. They are part of the ledger: only the engine writes them.
+
+use std::path::{Path, PathBuf};
+
+use compact_str::CompactString;
+use serde_json::json;
+
+use super::Occasion;
+use crate::action::{Action, Effect, Effects, Labels, TargetKind};
+use crate::facts::places;
+use crate::memory::{Fault, Scope, Update, Writes};
+
+const OWNER: &str = "files";
+/// Few files are secret, and a sandbox needs them all at once, so they share one cell.
+const SECRET_FILES: &str = "secret";
+
+/// When an agent last wrote a path, in milliseconds; whether it made it; and whether its content was downloaded.
+type Written = (i64, bool, bool);
+
+pub struct Files<'a> {
+    occasion: &'a Occasion<'a>,
+    pub secret: Vec<PathBuf>,
+}
+
+impl<'a> Files<'a> {
+    pub fn load(occasion: &'a Occasion<'a>) -> Result<Self, Fault> {
+        Ok(Self { occasion, secret: read(occasion, SECRET_FILES)?.unwrap_or_default() })
+    }
+
+    fn key(&self, path: &Path) -> CompactString {
+        self.occasion.key.digest(path.as_os_str().as_encoded_bytes())
+    }
+
+    fn written(&self, path: &Path) -> Result<Option<Written>, Fault> {
+        read(self.occasion, &self.key(path))
+    }
+
+    pub fn labels(&self, paths: &[PathBuf], is_recursive: bool) -> Result<Labels, Fault> {
+        let is_secret = |path: &PathBuf| {
+            places::holds_credentials(path)
+                || self.secret.iter().any(|file| path.starts_with(file) || (is_recursive && file.starts_with(path)))
+        };
+        let mut labels = Labels { secret: paths.iter().any(is_secret), ..Labels::default() };
+        for path in paths.iter().take(32) {
+            if let Some((_, _, downloaded)) = self.written(path)? {
+                (labels.written, labels.downloaded) = (true, labels.downloaded || downloaded);
+            }
+        }
+        Ok(labels)
+    }
+
+    /// Whether a file is this session's own work, so that nothing of the person's is lost with it.
+    pub fn is_sessions_own(&self, path: &Path, changed: jiff::Timestamp) -> Result<bool, Fault> {
+        let ledger = self.occasion.ledger;
+        if ledger.ran_code.is_some_and(|ran| changed >= ran) {
+            return Ok(true);
+        }
+        let started = ledger.started.map_or(i64::MAX, |started| started.as_millisecond());
+        for (height, folder) in path.ancestors().enumerate() {
+            if self.written(folder)?.is_some_and(|(at, made, _)| at >= started && (made || height == 0)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Passes labels on from what a call reads to what it writes. `holds_secret` is about the call's own text.
+    pub fn pass_on(mut self, action: &Action, holds_secret: bool, writes: &mut Writes) -> Result<(), Fault> {
+        let mut set = |key, value| {
+            writes.updates.push(Update { scope: Scope::Everyone, owner: OWNER.into(), key, value: Some(value) })
+        };
+        let known = self.secret.len();
+        let is_written = |effects: Effects| effects.has(Effect::Write) && effects != Effects::MOVE;
+        for target in
+            action.targets.iter().filter(|target| target.kind == TargetKind::Path && is_written(target.effects))
+        {
+            let mut sources = action.targets.iter().filter(|source| source.group == target.group);
+            let downloads = sources.any(|source| source.effects.has(Effect::Fetch) || source.labels.downloaded);
+            let is_secret = holds_secret || action.reads_secret(Some(target.group));
+            // Labelling a whole workspace or temporary folder would leave nothing to work with.
+            let answers = self.occasion.answers;
+            let is_shared = |path: &&PathBuf| {
+                answers.workspace.contains(path)
+                    || answers.temporary.contains(path)
+                    || answers.home.as_ref() == Some(path)
+            };
+            for path in target.resolved.iter().filter(|path| !is_shared(path) && !path.starts_with("/dev")) {
+                let was_made = self.written(path)?.is_some_and(|(_, made, _)| made);
+                set(
+                    self.key(path),
+                    json!([self.occasion.clock.as_millisecond(), was_made || target.labels.is_new, downloads]),
+                );
+                if is_secret && !places::holds_credentials(path) && !self.secret.contains(path) {
+                    self.secret.push(path.clone());
+                }
+            }
+        }
+        if self.secret.len() > known {
+            set(SECRET_FILES.into(), self.secret.iter().map(|path| path.to_string_lossy()).collect());
+        }
+        Ok(())
+    }
+}
+
+fn read<T: serde::de::DeserializeOwned>(occasion: &Occasion, key: &str) -> Result<Option<T>, Fault> {
+    let stored = occasion.recall.get(Scope::Everyone, OWNER, key)?.map(serde_json::from_value).transpose();
+    stored.map_err(|_| Fault("the stored labels of files are damaged".into()))
+}

@@ -1,0 +1,151 @@
+//! What git knows: a project's remotes, and which of its files it has no copy of.
+//!
+//! `git status` runs the filters that a repository configures, so it is only run in the workspace's own repository,
+//! whose configuration is guarded.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use backburn_core::facts::places as known;
+use backburn_core::resolve::{Answer, Outgoing};
+use backburn_core::targets;
+
+use super::{WithFiles, files_beneath, places};
+
+pub fn top_folder(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+fn run(folder: &Path, arguments: &[&str], path: Option<&Path>) -> Option<Vec<u8>> {
+    let mut git = Command::new("git");
+    git.args([
+        "--no-optional-locks",
+        "--literal-pathspecs",
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "safe.bareRepository=explicit",
+    ]);
+    let output =
+        git.args(arguments).args(path).current_dir(folder).stdin(Stdio::null()).stderr(Stdio::null()).output().ok()?;
+    output.status.success().then_some(output.stdout)
+}
+
+fn lines(folder: &Path, arguments: &[&str]) -> Vec<String> {
+    String::from_utf8_lossy(&run(folder, arguments, None).unwrap_or_default()).lines().map(String::from).collect()
+}
+
+/// A repository as `owner/name` or `host/path`, or else as its folder or URL.
+fn canonical(url: &str, folder: &Path) -> String {
+    match url.strip_prefix("file://").unwrap_or(url) {
+        path if path.starts_with(['/', '.']) => places(&folder.join(path)).swap_remove(0).to_string_lossy().into(),
+        _ => targets::repository(url).unwrap_or_else(|| url.into()),
+    }
+}
+
+/// Read from the file, since starting git would double the time of a session's first hook.
+pub fn configured_remotes(root: &Path) -> Vec<String> {
+    let read = |path: PathBuf| path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten();
+    // In a linked work tree, `.git` is a file that points to a folder beneath the real one.
+    let linked = || {
+        let own = root.join(read(root.join(".git"))?.strip_prefix("gitdir:")?.trim());
+        read(own.join(read(own.join("commondir")).unwrap_or_default().trim()).join("config"))
+    };
+    let config = read(root.join(".git/config")).or_else(linked).unwrap_or_default();
+    let mut in_remote = false;
+    let urls = config.lines().map(str::trim).filter_map(|line| {
+        if line.starts_with('[') {
+            in_remote = line.starts_with("[remote ");
+        }
+        let (key, url) = line.split_once('=').filter(|_| in_remote)?;
+        matches!(key.trim(), "url" | "pushurl").then(|| canonical(url.trim().trim_matches('"'), root))
+    });
+    urls.collect()
+}
+
+pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: &[PathBuf]) -> Answer {
+    let kind = if outgoing == Outgoing::Nothing { " (fetch)" } else { " (push)" };
+    let listed = lines(folder, &["remote", "-v"]);
+    let remotes = listed.iter().filter_map(|line| {
+        let (name, rest) = line.split_once('\t')?;
+        Some((name, &rest[..rest.rfind(kind)?]))
+    });
+    // Which remote is the default depends on several settings, so all of them are judged.
+    let mut urls: Vec<_> =
+        remotes.filter(|(found, _)| name.is_none_or(|name| name == *found)).map(|(_, url)| url.to_owned()).collect();
+    if name.is_none() {
+        let defaults = lines(folder, &["config", "--get-regexp", r"^(branch\..*\.(push)?remote|remote\.pushdefault)$"]);
+        urls.extend(
+            defaults
+                .iter()
+                .filter_map(|line| line.split_once(' '))
+                .map(|(_, value)| value.to_owned())
+                .filter(|value| value.contains([':', '/'])),
+        );
+    }
+    urls.extend(name.filter(|name| urls.is_empty() && *name != "origin").map(String::from));
+
+    let mut answer = Answer {
+        exists: folder.is_dir(),
+        remotes: urls.iter().map(|url| canonical(url, folder)).collect(),
+        ..Answer::default()
+    };
+    if let Some(top) = top_folder(folder).filter(|_| outgoing != Outgoing::Nothing) {
+        let top = places(top).swap_remove(0);
+        answer.branch = lines(folder, &["symbolic-ref", "--short", "HEAD"]).pop();
+        let unpushed = [
+            "log",
+            "--no-show-signature",
+            "--format=",
+            "--name-only",
+            "--diff-filter=d",
+            "-z",
+            "--branches",
+            "--tags",
+            "--not",
+            "--remotes",
+        ];
+        let mut files = paths(&top, &run(&top, &unpushed, None).unwrap_or_default(), 0);
+        if outgoing == Outgoing::CommitsAndChanges && workspace.contains(&top) {
+            files.extend(paths(
+                &top,
+                &run(&top, &[&STATUS[..], &["--untracked-files=all"]].concat(), None).unwrap_or_default(),
+                3,
+            ));
+        }
+        // Only these matter, which keeps a long history within the bound on files.
+        let secret_or_active = |file: &PathBuf| {
+            file.strip_prefix(&top).is_ok_and(|rest| known::holds_credentials(rest) || known::runs_later(rest))
+        };
+        files.sort_by_cached_key(|file| (!secret_or_active(file), file.clone()));
+        files.dedup();
+        answer.set_files(Some(files));
+    }
+    answer
+}
+
+const STATUS: [&str; 5] = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
+
+fn paths(top: &Path, output: &[u8], prefix: usize) -> Vec<PathBuf> {
+    let names = output.split(|byte| *byte == 0).filter_map(|entry| entry.get(prefix..)).map(<[u8]>::trim_ascii_start);
+    names.filter(|name| !name.is_empty()).map(|name| top.join(OsStr::from_bytes(name))).collect()
+}
+
+/// `None` if git can't tell.
+pub fn uncommitted(path: &Path, untracked: bool, workspace: &[PathBuf]) -> Option<Vec<PathBuf>> {
+    let top = top_folder(path).filter(|top| workspace.iter().any(|root| root == top))?;
+    let wanted = if untracked {
+        ["--untracked-files=normal", "--ignored=matching", "--"]
+    } else {
+        ["--untracked-files=no", "--ignored=no", "--"]
+    };
+    let mut listed = paths(top, &run(top, &[&STATUS[..], &wanted].concat(), Some(path))?, 3);
+    listed.retain(|file| file.exists() && !(untracked && file.strip_prefix(top).is_ok_and(known::is_rebuilt)));
+    // Git may name the ignored folder that the path lies in.
+    let listed: Vec<_> =
+        listed.into_iter().map(|file| if path.starts_with(&file) { path.into() } else { file }).collect();
+    let (files, is_whole) = files_beneath(&listed);
+    is_whole.then_some(files)
+}
