@@ -79,11 +79,24 @@ impl Builder {
         sealed.extend(store::files(&StoreLocation::Sqlite(home.database())).into_iter().chain(store::files(&location)));
         let mut read_only = vec![managed.clone()];
         read_only.extend(user.path().map(Path::to_path_buf).into_iter().chain(std::env::current_exe().ok()));
+        read_only.extend(moved_registrations());
         let protection = SelfProtection { sealed: all_places(sealed), read_only: all_places(read_only) };
 
         let policies = Policies::load(Sources { managed, user, home, protection })?;
         Guard::new(policies, &location, directory)
     }
+}
+
+/// A coding agent's settings, where a variable has moved them out of the folder by which they are known.
+fn moved_registrations() -> impl Iterator<Item = PathBuf> {
+    let moved: [(&str, &[&str]); 3] = [
+        ("CLAUDE_CONFIG_DIR", &["settings.json", ".claude.json"]),
+        ("CODEX_HOME", &["hooks.json", "config.toml"]),
+        ("COPILOT_HOME", &["hooks", "settings.json", "config.json", "mcp-config.json"]),
+    ];
+    let folders =
+        moved.into_iter().filter_map(|(name, files)| Some((std::path::absolute(std::env::var_os(name)?).ok()?, files)));
+    folders.flat_map(|(folder, files)| files.iter().map(move |file| folder.join(file)))
 }
 
 fn all_places(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {

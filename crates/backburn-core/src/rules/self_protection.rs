@@ -18,13 +18,14 @@ const CHANGES: Effects = Effects::of(&[Effect::Write, Effect::Delete, Effect::Gr
 
 /// Where clients are told to run backburn, or can be told not to. Each is a run of whole path components.
 #[rustfmt::skip]
-const REGISTRATIONS: [&str; 29] = [
+const REGISTRATIONS: [&str; 31] = [
     PROJECT_FILE, ".mcp.json", ".claude.json", "claude_desktop_config.json", ".vscode/mcp.json", "Code/User/mcp.json",
     ".claude/settings.json", ".claude/settings.local.json", "etc/claude-code", "Application Support/ClaudeCode",
     ".codex/config.toml", ".codex/hooks.json", "etc/codex", ".gemini/settings.json", ".gemini/.env", "etc/gemini-cli",
     ".copilot/hooks", ".copilot/settings.json", ".copilot/config.json", ".copilot/mcp-config.json", ".github/hooks",
     ".github/copilot/settings.json", ".github/copilot/settings.local.json", "etc/github-copilot",
     ".cursor/hooks.json", ".cursor/mcp.json", "etc/cursor", "Application Support/Cursor/hooks.json", "etc/backburn",
+    ".github/mcp.json", "Application Support/GeminiCli",
 ];
 
 /// What unknown code has no business mentioning.
