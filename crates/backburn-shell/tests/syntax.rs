@@ -222,6 +222,8 @@ fn what_may_run_hidden_code_is_unknown() {
             ": *(e:a:)",
             ": \"${a:-'$(b)'}\"",
             "set -k",
+            "hash -p a ls",
+            "jobs -x a",
             "shopt -s expand_aliases",
             "command_not_found_handle() { :; }",
             ": 3<a >/dev/fd/3",

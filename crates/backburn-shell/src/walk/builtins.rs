@@ -25,6 +25,10 @@ impl Walker {
             | "enable" | "disable" | "emulate" | "autoload" | "zmodload" | "bind" | "fc" | "compgen" | "complete" => {
                 Some(Self::run_builtin)
             }
+            // With `-p` and `-x`, these bind a name to a program and run a command.
+            "hash" | "jobs" if words.iter().skip(1).any(|word| known(word).is_none_or(is_more_than_a_query)) => {
+                Some(Self::run_builtin)
+            }
             _ => None,
         }
     }
@@ -180,6 +184,10 @@ impl Walker {
             Some(_) => self.unknown_code(),
         }
     }
+}
+
+fn is_more_than_a_query(argument: &str) -> bool {
+    argument.contains('=') || (argument.starts_with('-') && argument.contains(['p', 'x']))
 }
 
 fn is_status(text: &str) -> bool {

@@ -59,6 +59,7 @@ impl Walker {
 
     fn pipeline(&mut self, pipeline: &Pipeline) -> Failure {
         self.start_group();
+        self.reads_names = false;
         if let [command] = pipeline.commands.as_slice() {
             let failure = self.command(command, None);
             return failure.map(|failed| if pipeline.negated { mem::replace(&mut self.state, failed) } else { failed });
@@ -67,10 +68,15 @@ impl Walker {
         let mut piped = None;
         for command in &pipeline.commands {
             self.state = before.clone();
+            let (first, read_names) = (self.found.commands.len(), self.reads_names);
             let failure = self.shared(|walker| walker.command(command, piped.take()));
+            let is_plain = matches!(command.form, Form::Simple { .. }) && read_names == self.reads_names;
+            self.reads_names =
+                is_plain && matches!(self.found.commands.get(first..), Some([only]) if prints_names(only, read_names));
             self.settle(failure);
             piped = Some(self.printed.clone());
         }
+        self.reads_names = false;
         // zsh runs the last command in the shell itself, and bash doesn't.
         self.settle(Some(before));
         None
@@ -248,5 +254,28 @@ impl Walker {
             functions: self.state.functions.clone(),
             ..before
         }));
+    }
+}
+
+/// Whether a command lists files beneath the current folder, or only picks from such a list.
+fn prints_names(command: &str, reads_names: bool) -> bool {
+    let words: Vec<_> = command.split(' ').collect();
+    let stays_below =
+        !command.contains(['$', '`']) && !words.iter().any(|word| word.starts_with(['/', '~']) || word.contains(".."));
+    let operands = words.iter().skip(1).filter(|word| !word.starts_with('-') && word.parse::<u32>().is_err()).count();
+    let has_flag =
+        |letter| words.iter().any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letter));
+    match words.as_slice() {
+        ["find" | "fd" | "ls", ..] => stays_below && !command.contains("printf") && !command.contains("--format"),
+        ["git", "ls-files", ..] => !command.contains("--format"),
+        ["git", "diff", ..] => {
+            words.contains(&"--name-only") && !command.contains("-prefix") && !command.contains("--no-index")
+        }
+        ["grep" | "rg", ..] if has_flag('l') || words.contains(&"--files") => {
+            stays_below && !command.contains("--label")
+        }
+        ["grep", ..] => reads_names && operands <= 1 && !has_flag('o') && !has_flag('r') && !command.contains("--"),
+        ["sort" | "uniq" | "head" | "tail", ..] => reads_names && operands == 0 && !has_flag('c'),
+        _ => false,
     }
 }

@@ -74,6 +74,8 @@ struct Walker {
 
     /// Standard input is a pipe or a file.
     streaming: bool,
+    /// That pipe carries only names of files beneath the current folder.
+    reads_names: bool,
     /// `exec` has made it one for the rest of the line.
     input_replaced: bool,
     /// What the last command printed, as far as that is known.

@@ -199,13 +199,11 @@ impl Walker {
         paths
     }
 
-    /// A symbolic link's target starts from the link's folder, and a hard link's from the command's.
     pub(super) fn add_link(&mut self, link: &Word, target: &Word) {
-        let from_here = self.locate(target);
+        let targets = self.locate(target);
         for link in self.locate(link) {
-            let folder = collapse(&join(&link, &Word::Known("..".to_owned())));
-            for target in self.locate_from(&folder, target).into_iter().chain(from_here.iter().cloned()) {
-                let pair = (collapse(&link), target);
+            for target in &targets {
+                let pair = (collapse(&link), target.clone());
                 if self.spend(self.links.len() * text_of(&link).len()) && !self.links.contains(&pair) {
                     self.links.push(pair);
                 }

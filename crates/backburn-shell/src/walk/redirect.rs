@@ -27,6 +27,7 @@ impl Walker {
             may_fail |= self.found.steps.len() > steps || descriptor != 2;
             diverts_output |= descriptor == 1 || matches!(redirect.target, Target::CopyOutput(_));
             if descriptor == 0 {
+                self.reads_names = false;
                 // zsh reads all of a command's inputs in turn, and bash only the last.
                 input = Some(source.filter(|_| input.is_none()).unwrap_or_default());
             }

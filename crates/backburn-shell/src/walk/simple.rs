@@ -4,7 +4,7 @@ use std::mem;
 use std::rc::Rc;
 
 use super::state::{Definition, State, Value, Variable};
-use super::{Failure, Walker, joined, known, names, text_of};
+use super::{Failure, WORK_PER_ITEM, Walker, joined, known, names, text_of};
 use crate::invocation::{Code, Inner, Input, Invocation};
 use crate::parse::tree::{Argument, Assignment, Redirect};
 use crate::{Act, Word, programs};
@@ -139,7 +139,10 @@ impl Walker {
 
     /// `wrapped` says that another program runs this one, and may have changed its environment.
     fn program(&mut self, words: &[Word], environment: &[(String, Word)], input: Option<&Value>, wrapped: bool) {
-        let size = words.iter().chain(environment.iter().map(|(_, value)| value)).map(|word| text_of(word).len() + 1);
+        let size = words
+            .iter()
+            .chain(environment.iter().map(|(_, value)| value))
+            .map(|word| text_of(word).len() + WORK_PER_ITEM);
         if !self.spend(size.sum::<usize>() + input.map_or(0, Value::size)) {
             return;
         }
@@ -152,6 +155,7 @@ impl Walker {
             environment,
             input: match input {
                 Some(Value::Text(text)) => Input::Text(text),
+                Some(_) if self.reads_names => Input::Names,
                 None if !self.streaming && !self.input_replaced => Input::None,
                 _ => Input::Stream,
             },
