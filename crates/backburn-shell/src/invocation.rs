@@ -16,6 +16,8 @@ pub enum Input<'a> {
     None,
     /// A here-document or here-string whose text is known.
     Text(&'a str),
+    /// A pipe that carries names of files beneath the current folder.
+    Names,
     /// A pipe, a file, or text that is not known.
     Stream,
 }

@@ -111,3 +111,28 @@ fn any_mixture_of_arguments_is_described_and_a_foreign_path_is_always_code() {
         }
     }
 }
+
+#[test]
+fn names_through_a_pipe_are_unknown_unless_they_list_the_folder() {
+    use backburn_shell::{Act, Word, analyse};
+    let reads_unknown = |line: &str| {
+        analyse(line, "").steps.iter().any(|step| matches!(&step.act, Act::Read { path: Word::Unknown(_), .. }))
+    };
+    for line in [
+        "find . -name '*.py' | xargs wc -l",
+        "git ls-files | grep -v test | sort | xargs cat",
+        "grep -rl x src | xargs cat",
+    ] {
+        assert!(!reads_unknown(line), "{line}");
+    }
+    let lines = [
+        "cat list | xargs cat",
+        "find ~ | xargs cat",
+        "ls | sed s,^,/etc/, | xargs cat",
+        "ls | xargs cat < list",
+        "{ cat list; ls; } | xargs cat",
+    ];
+    for line in lines {
+        assert!(reads_unknown(line), "{line}");
+    }
+}

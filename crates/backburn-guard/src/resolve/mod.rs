@@ -13,6 +13,7 @@ pub(crate) use links::places;
 
 /// Past these, an answer is partial, and the rules assume the worst.
 const MAX_FILES: usize = 500;
+const MAX_MATCHES: usize = 2000;
 const MAX_ENTRIES_SEARCHED: usize = 20_000;
 
 /// Where an event takes place.
@@ -68,12 +69,9 @@ pub(crate) fn answer(questions: Vec<Question>, place: &Place, directory: &Path, 
 fn about_path(mut paths: Vec<PathBuf>, is_glob: bool, detail: Detail, workspace: &[PathBuf]) -> Answer {
     let mut answer = Answer::default();
     if is_glob {
-        // `**` reaches no deeper than `*` unless the shell is told otherwise, and could take minutes here.
-        let matches = |pattern: &PathBuf| {
-            glob::glob(&pattern.to_string_lossy().replace("**", "*")).into_iter().flatten().flatten()
-        };
-        let matched: Vec<_> = paths.iter().flat_map(matches).take(MAX_FILES + 1).collect();
-        answer.is_partial = matched.len() > MAX_FILES;
+        let (matched, are_whole): (Vec<_>, Vec<_>) = paths.iter().map(|pattern| expand(pattern)).unzip();
+        let matched = matched.concat();
+        answer.is_partial = are_whole.contains(&false);
         paths.extend(matched);
     }
     answer.places = paths.iter().flat_map(|path| places(path)).collect();
@@ -85,6 +83,8 @@ fn about_path(mut paths: Vec<PathBuf>, is_glob: bool, detail: Detail, workspace:
         Detail::Credentials => {
             Some(files_beneath(&paths).0.into_iter().filter(|file| known::holds_credentials(file)).collect())
         }
+        // Each path takes a call of git.
+        Detail::Irreplaceable if paths.len() > 200 => None,
         Detail::Irreplaceable => paths
             .iter()
             .map(|path| irreplaceable(path, workspace))
@@ -96,6 +96,35 @@ fn about_path(mut paths: Vec<PathBuf>, is_glob: bool, detail: Detail, workspace:
     };
     answer.set_files(files);
     answer
+}
+
+/// What a pattern matches, and whether that is all of it.
+fn expand(pattern: &Path) -> (Vec<PathBuf>, bool) {
+    let written = pattern.to_string_lossy();
+    let matches =
+        |pattern: &str| glob::glob(pattern).into_iter().flatten().flatten().take(MAX_MATCHES + 1).collect::<Vec<_>>();
+    let (mut matched, is_whole) = match written.split_once("/**") {
+        None => (matches(&written), true),
+        // A walk of our own, since this one has a bound.
+        Some((top, _)) => {
+            let name = pattern.file_name().unwrap_or_default().to_string_lossy();
+            let (entries, is_whole) = files_beneath(&matches(top));
+            let mut found: Vec<_> = entries
+                .iter()
+                .flat_map(|file| file.ancestors().take_while(|path| path.as_os_str().len() > top.len()))
+                .collect();
+            found.retain(|path| {
+                name.contains('[')
+                    || backburn_core::glob::matches(&name, &path.file_name().unwrap_or_default().to_string_lossy())
+            });
+            found.sort_unstable();
+            found.dedup();
+            (found.into_iter().map(PathBuf::from).collect(), is_whole)
+        }
+    };
+    let is_whole = is_whole && matched.len() <= MAX_MATCHES;
+    matched.truncate(MAX_MATCHES);
+    (matched, is_whole)
 }
 
 /// Build products and caches can be made again, and so can what git has.

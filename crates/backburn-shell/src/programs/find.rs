@@ -117,8 +117,7 @@ pub fn xargs(call: &mut Call) {
         Input::Text(text) if mark.is_none() && !arguments.has("split") && !text.contains(['"', '\'', '\\']) => {
             text.split_whitespace().map(known).collect()
         }
-        // The names come from the same pipeline, nearly always as a listing of the folder.
-        _ if listed("@readers", text(program)) => vec![under(&known("."), None)],
+        Input::Names if listed("@readers", text(program)) => vec![under(&known("."), None)],
         _ => vec![Word::Unknown("$input".into())],
     };
     call.command(match (mark, given.first()) {
