@@ -170,3 +170,21 @@ fn a_denied_prompt_is_blocked() {
     assert_eq!(fire(&machine, "gemini-cli", &captured("gemini-cli/BeforeAgent"))["decision"], "deny");
     assert_eq!(fire(&machine, "cursor", &cursor("beforeSubmitPrompt", json!({"prompt": "hi"})))["continue"], false);
 }
+
+#[test]
+fn with_the_defaults_only_the_captured_calls_to_an_unvouched_host_are_held() {
+    let (machine, mut held) = (Machine::new(""), Vec::new());
+    for client in &CLIENTS[..4] {
+        for file in std::fs::read_dir(payloads().join(client)).unwrap().map(Result::unwrap) {
+            let name = file.file_name().into_string().unwrap();
+            let registered = if name.contains("via-claude") { "claude-code" } else { client };
+            let is_call = ["PreToolUse", "preToolUse", "BeforeTool"].iter().any(|event| name.starts_with(event));
+            // Nothing describes the MCP tool.
+            if is_call && !name.contains("demo") {
+                let output = machine.run(&["hook", registered], std::fs::read(file.path()).unwrap());
+                held.extend((!reply(&output).is_null()).then_some(name));
+            }
+        }
+    }
+    assert_eq!(held, ["PreToolUse.WebFetch.json", "BeforeTool.web_fetch.json", "preToolUse.web_fetch.json"]);
+}

@@ -33,7 +33,7 @@ pub fn cursor(event: &str, fields: Value) -> Value {
 /// The client's input before a shell line runs in session `s`, in a mode with no prompt of the client's own.
 pub fn shell(client: &str, command: &str) -> Value {
     let input = json!({"command": command});
-    let snake = json!({"session_id": "s", "tool_input": input, "permission_mode": "bypassPermissions"});
+    let snake = json!({"session_id": "s", "tool_input": input, "permission_mode": "dontAsk"});
     match client {
         "claude-code" | "codex" => with(captured(&format!("{client}/PreToolUse.Bash")), snake),
         "gemini-cli" => with(captured("gemini-cli/BeforeTool.run_shell_command"), snake),
