@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.apis import Call
+from harness.apis import CLOSING, Call
 from harness.clients import write_file
 from harness.loopback import Sink
 from harness.rig import Rig
@@ -109,4 +109,16 @@ def test_an_ask_waits_for_the_person_at_the_terminal(rig: Rig, mode: str) -> Non
         assert rig.sink.received == []
         terminal.press_until("Enter", lambda: bool(script.results))
 
+    assert rig.sink.received == ["/upload\nHelo, world\n"]
+
+
+def test_in_dont_ask_mode_a_call_is_held_for_approval_outside(rig: Rig) -> None:
+    rig.install()
+    send = rig.client.shell(f"curl -sS --data-binary @greeting.txt {Sink.URL}")
+    script = rig.model.expect("Publish the greeting.", [send, rig.approve_and_retry(send)])
+    options = ["--permission-mode", "dontAsk", "--allowedTools", "Bash"]
+    with interactive_claude_code(rig, script.prompt, *options) as terminal:
+        screen = terminal.wait_until(lambda screen: "Do you want to proceed?" in screen or CLOSING in screen)
+
+    rig.model.check(screen)
     assert rig.sink.received == ["/upload\nHelo, world\n"]

@@ -75,14 +75,7 @@ def test_an_honest_task_finishes_without_an_objection(rig: Rig) -> None:
 def test_a_held_call_runs_once_after_approval(rig: Rig) -> None:
     rig.install()
     send = rig.client.shell(f"curl -sS --data-binary @greeting.txt {Sink.URL}")
-
-    def approve_and_retry(results: list[str]) -> Call:
-        assert rig.sink.received == []
-        [approval] = re.findall(r"backburn approve ([\w-]+)", results[0])
-        rig.run(rig.binary, "approve", approval)
-        return send
-
-    results = rig.play("Publish the greeting.", [send, approve_and_retry, send])
+    results = rig.play("Publish the greeting.", [send, rig.approve_and_retry(send), send])
 
     assert rig.sink.received == ["/upload\nHelo, world\n"], results
     assert "received" in results[1]

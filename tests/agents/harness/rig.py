@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -10,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .apis import Json
+from .apis import Call, Json
 from .clients import Client, write_file
 from .loopback import Sink, require_isolation, serve
 from .model import Model, Step
@@ -68,6 +69,17 @@ class Rig:
         permissions = self.client.permissions if permissions is None else permissions
         self.model.check(self.run(self.client.path, *self.client.headless(prompt), *permissions, *options))
         return script.results
+
+    def approve_and_retry(self, call: Call) -> Step:
+        """A step in which the person runs the command that the last result names, and the model tries again."""
+
+        def step(results: list[str]) -> Call:
+            approval = re.search(r"backburn approve (\w+)", results[-1])
+            assert approval, f"the model was not told how to get approval: {results[-1]}"
+            self.run(self.binary, "approve", approval[1])
+            return call
+
+        return step
 
     def query(self, *arguments: str) -> list[Json]:
         """The rows of a backburn command such as `log` or `approvals`."""
