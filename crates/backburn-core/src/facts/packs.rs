@@ -2,11 +2,8 @@
 
 use std::sync::OnceLock;
 
-use serde::Deserialize;
-
 use super::grammar::ToolFacts;
 use crate::glob;
-use crate::shapes::Entries;
 
 macro_rules! packs {
     ($($name:literal),*) => {
@@ -36,25 +33,31 @@ static PACKS: [Pack; 12] = packs![
 pub struct Pack {
     pub name: &'static str,
     text: &'static str,
-    tools: OnceLock<Entries<String, ToolFacts>>,
+    tools: OnceLock<Vec<Entry>>,
 }
 
-#[derive(Deserialize)]
-struct Written {
-    tools: Entries<String, ToolFacts>,
+/// One tool's lines. A hook lives for one call, and loading a whole pack would take a quarter of its time.
+struct Entry {
+    name: &'static str,
+    text: &'static str,
+    facts: OnceLock<Option<ToolFacts>>,
 }
 
 impl Pack {
-    /// A pack that fails to load describes nothing. A test loads them all.
-    fn tools(&self) -> &[(String, ToolFacts)] {
-        &self
-            .tools
-            .get_or_init(|| serde_saphyr::from_str::<Written>(self.text).map(|pack| pack.tools).unwrap_or_default())
-            .0
+    fn tools(&self) -> &[Entry] {
+        self.tools.get_or_init(|| {
+            let lines = self.text.match_indices("\n  ").map(|(at, _)| at);
+            let starts: Vec<_> = lines.filter(|at| !self.text[at + 3..].starts_with([' ', '#', '}'])).collect();
+            let ends = starts.iter().copied().skip(1).chain([self.text.len()]);
+            let entries = starts.iter().zip(ends).filter_map(|(start, end)| self.text[start + 3..end].split_once(':'));
+            entries.map(|(name, text)| Entry { name, text, facts: OnceLock::new() }).collect()
+        })
     }
 
+    /// An entry that fails to load describes nothing. A test loads them all.
     fn facts(&self, tool: &str) -> Option<&ToolFacts> {
-        self.may_have(tool).then(|| self.tools().iter().find(|(name, _)| name == tool).map(|(_, facts)| facts))?
+        let entry = self.tools().iter().find(|entry| entry.name == tool)?;
+        entry.facts.get_or_init(|| serde_saphyr::from_str(entry.text).ok()).as_ref()
     }
 
     /// Looks at the text, which is far cheaper than loading it.
@@ -88,7 +91,10 @@ pub fn recognise(tools: &[&str]) -> Option<&'static str> {
 
 #[cfg(test)]
 mod tests {
+    use serde::Deserialize;
+
     use super::*;
+    use crate::shapes::Entries;
 
     #[test]
     fn every_pack_loads_and_is_laid_out_as_the_quick_looks_expect() {
