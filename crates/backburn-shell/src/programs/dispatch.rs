@@ -30,6 +30,7 @@ pub fn apply_trait(call: &mut Call, token: &str) {
         "mv" => files::rename(call),
         "patch" => files::patch(call),
         "search" => files::search(call),
+        "split" => files::split(call),
         "fd" => find::fd(call),
         "find" => find::find(call),
         "xargs" => find::xargs(call),

@@ -95,6 +95,14 @@ pub fn search(call: &mut Call) {
     }
 }
 
+/// The pieces' names start with a prefix.
+pub fn split(call: &mut Call) {
+    match call.arguments.operands.get(1) {
+        Some(prefix) if is_unknown(prefix) => call.write(prefix, false),
+        prefix => call.write(&Word::Glob(format!("{}*", prefix.map_or("x", text))), false),
+    }
+}
+
 pub fn dd(call: &mut Call) {
     for word in call.words {
         match text(word).split_once('=') {

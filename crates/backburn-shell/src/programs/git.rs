@@ -18,6 +18,17 @@ pub fn settings(call: &mut Call) {
         if key.contains(['$', '`']) || !is_harmless(key, Some(&part(setting, rest))) {
             call.unknown();
         }
+        // What an alias stands for may be denied outright, which unknown code is not.
+        let is_called = |alias: &str| call.name.eq_ignore_ascii_case(&format!("git {alias}"));
+        if key.to_ascii_lowercase().strip_prefix("alias.").is_some_and(is_called) {
+            match rest.strip_prefix('!') {
+                Some(script) => call.script(&[&[part(setting, script)], call.words].concat()),
+                None => {
+                    let words = ["git"].into_iter().chain(rest.split_whitespace()).map(|word| part(setting, word));
+                    call.command(words.chain(call.words.iter().cloned()).collect());
+                }
+            }
+        }
     }
 }
 
