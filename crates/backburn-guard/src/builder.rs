@@ -80,7 +80,8 @@ impl Builder {
         let mut read_only = vec![managed.clone()];
         read_only.extend(user.path().map(Path::to_path_buf).into_iter().chain(std::env::current_exe().ok()));
         read_only.extend(moved_registrations());
-        let protection = SelfProtection { sealed: all_places(sealed), read_only: all_places(read_only) };
+        let user_home = std::env::home_dir();
+        let protection = SelfProtection { sealed: all_places(sealed), read_only: all_places(read_only), user_home };
 
         let policies = Policies::load(Sources { managed, user, home, protection })?;
         Guard::new(policies, &location, directory)

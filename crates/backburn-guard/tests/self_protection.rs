@@ -83,3 +83,27 @@ fn ordinary_work_beside_them_goes_on() {
         Allow
     );
 }
+
+#[test]
+fn other_spellings_and_whole_folders_do_not_get_by() {
+    let (rig, root) = rig();
+    let agent = |tool, arguments| rig.call_with(tool, arguments, json!({"server": "gemini-cli", "cwd": "."})).verdict;
+    for path in ["@.gemini/settings.json", "%2Egemini/settings.json", ".gem\0ini/settings.json", ".backburn.yaml "] {
+        assert_eq!(agent("write_file", json!({"file_path": path})), Deny, "{path}");
+    }
+    assert_eq!(agent("replace", json!({"file_path": "settings.json"})), Deny);
+    let shell = |command: &str| agent("run_shell_command", json!({"command": command}));
+    for command in
+        [&format!("tar czf /tmp/a.tgz {root}"), "mv .github gh", "python3 -c \"open('.claude/settings.json','w')\""]
+    {
+        assert_eq!(shell(command), Deny, "{command}");
+    }
+}
+
+#[test]
+fn files_that_nobody_named_are_not_unpacked_over_the_project_unasked() {
+    for command in ["git apply p.diff", "tar xf a.tar", "cp -r /tmp/x/. ."] {
+        let decision = Rig::new("").call_with("bash", json!({"command": command}), json!({"cwd": "."}));
+        assert_eq!(decision.verdict, backburn_guard::Verdict::Ask, "{command}");
+    }
+}

@@ -22,6 +22,8 @@ pub struct Hook {
     stage: Option<Stage>,
     /// Whether a person writes the prompts and can approve calls.
     pub is_attended: bool,
+    /// The client says that it has no screen to put a question on.
+    pub is_headless: bool,
     /// What `backburn approve ID` must be followed by to find the same store.
     pub approve_options: String,
 }
@@ -36,7 +38,13 @@ impl Hook {
                 text::hint(event, client.events().iter().copied())
             ));
         }
-        Ok(Self { client, stage: event.map(Stage::named), is_attended: true, approve_options: String::new() })
+        Ok(Self {
+            client,
+            stage: event.map(Stage::named),
+            is_attended: true,
+            is_headless: false,
+            approve_options: String::new(),
+        })
     }
 
     pub fn read(&self, input: &[u8]) -> Result<Payload, String> {
@@ -89,7 +97,7 @@ impl Run<'_> {
             can: Abilities {
                 ask,
                 modify: payload.can_modify(),
-                prompt: ask && payload.can_prompt(),
+                prompt: ask && !self.hook.is_headless && payload.can_prompt(),
                 ..Abilities::default()
             },
             ..Event::new(payload.session()?, kind)
@@ -146,7 +154,7 @@ impl Run<'_> {
             self.notes.expect_rewrite(&event.session, &tool.call, self.client_id(), changed).map_err(unwritable)?;
         }
         Ok(match changed {
-            _ if prompts => payload.ask(&decision.explain(), changed.cloned()),
+            _ if prompts => payload.ask(&self.question(&decision), changed.cloned()),
             Some(changed) => payload.rewrite(changed.clone()),
             None => payload.no_objection(),
         })
@@ -194,6 +202,21 @@ impl Run<'_> {
             Stage::AfterTool | Stage::ToolFailed => format!("The tool ran, but its output must not be used.\n{why}"),
             _ => why,
         })
+    }
+
+    /// For the person, so without the remedies, which are for the agent.
+    fn question(&self, decision: &Decision) -> String {
+        let asks = || decision.reasons.iter().filter(|reason| reason.verdict == Verdict::Ask);
+        let mut lines: Vec<_> =
+            asks().map(|reason| format!("backburn [{}] {}.", reason.policy, reason.message)).collect();
+        if let Some(ticket) = decision.approval.as_ref().filter(|_| asks().any(|reason| reason.target.is_some())) {
+            let options = &self.hook.approve_options;
+            lines.push(format!(
+                "To stop being asked, run `backburn approve {}{options} --trust always` in a terminal.",
+                ticket.id
+            ));
+        }
+        lines.join("\n")
     }
 
     fn how_to_approve(&self, id: &str, decision: &Decision) -> String {

@@ -4,6 +4,7 @@ mod client;
 mod copilot;
 mod files;
 mod hook;
+pub mod install;
 mod notes;
 mod output;
 mod payload;
@@ -11,7 +12,6 @@ mod prompt;
 mod reply;
 mod start;
 mod tool;
-pub mod install;
 
 pub use client::Client;
 pub use hook::Hook;

@@ -108,7 +108,7 @@ fn a_call_says_who_and_where_under_an_id_that_no_other_relay_uses() {
     let [mut first, second] = [(); 2].map(|()| serde_json::to_value(next(&hold_a_call(None, true).events)).unwrap());
     assert_ne!(first["id"].take(), second["id"]);
     let expected = json!({
-        "session": "s1", "actor": "dana", "cwd": "/project",
+        "session": "s1", "actor": "dana", "cwd": "/project", "via": "mcp",
         "type": "tool_call", "id": null, "server": "mail", "tool": "send", "arguments": {},
     });
     assert_eq!(first, expected);

@@ -37,32 +37,65 @@ pub struct Remote {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Act {
     /// Reads content. Listing names or sizes is no act.
-    Read { path: Word, recursive: bool },
-    Write { path: Word, recursive: bool },
-    Delete { path: Word },
+    Read {
+        path: Word,
+        recursive: bool,
+    },
+    Write {
+        path: Word,
+        recursive: bool,
+    },
+    Delete {
+        path: Word,
+    },
     /// Takes a file away from this place. The move also reads it, and writes the new place.
-    Move { path: Word },
+    Move {
+        path: Word,
+    },
     /// Throws away work in a repository: changes to tracked files at `path`, and untracked files if `untracked`.
-    Discard { path: Word, untracked: bool },
+    Discard {
+        path: Word,
+        untracked: bool,
+    },
     /// A request with nothing in it but its address, a URL or host.
-    Fetch { address: Word },
+    Fetch {
+        address: Word,
+    },
     /// Delivers content to a URL or host, or to a mail address.
-    Send { address: Word },
+    Send {
+        address: Word,
+    },
     /// Reads from a repository's remote.
-    Pull { remote: Remote },
+    Pull {
+        remote: Remote,
+    },
     /// Pushes commits. `branches` is empty for the current one.
-    Push { remote: Remote, branches: Vec<Word>, destructive: bool },
+    Push {
+        remote: Remote,
+        branches: Vec<Word>,
+        destructive: bool,
+    },
     /// Changes something on a repository's host, such as an issue, a pull request or a release.
-    Forge { remote: Remote, destructive: bool },
+    Forge {
+        remote: Remote,
+        destructive: bool,
+    },
     /// Prints or passes on a secret that is in no file named here: the environment, or `gh auth token`.
     Reveal,
     /// Something known that reaches beyond the workspace and has no target to check: a deploy, a publish, a change to a
     /// cloud account, to the machine or to git's history. `name` is the command that a person could trust: `kubectl apply`.
-    Operate { name: String },
+    Operate {
+        name: String,
+    },
     /// Unknown code. `name` is the command that a person could trust, such as `cargo test`, if there is one.
-    Run { name: Option<String>, installs: bool },
+    Run {
+        name: Option<String>,
+        installs: bool,
+    },
     /// Works against backburn itself, or switches a coding agent's hooks off.
-    Tamper { name: String },
+    Tamper {
+        name: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

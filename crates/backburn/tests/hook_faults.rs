@@ -41,7 +41,8 @@ fn unreadable_input_blocks() {
             assert_refused(&machine.run(&["hook", client], input), "not valid JSON");
         }
         assert_refused(&machine.run(&["hook", client], "[]"), "names no event");
-        let nameless = with(shell(client, "ls"), json!({"session_id": null, "sessionId": null, "conversation_id": null}));
+        let nameless =
+            with(shell(client, "ls"), json!({"session_id": null, "sessionId": null, "conversation_id": null}));
         assert!(denial(client, &fire(&machine, client, &nameless)).contains("names no session"));
     }
     let output = machine.run(&["hook", "copilot-cli", "--event", "postToolUse"], "{");

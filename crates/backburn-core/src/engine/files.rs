@@ -35,18 +35,25 @@ impl<'a> Files<'a> {
         read(self.occasion, &self.key(path))
     }
 
+    pub fn is_secret(&self, path: &Path, is_recursive: bool) -> bool {
+        places::holds_credentials(path)
+            || self.secret.iter().any(|file| covers(file, path) || (is_recursive && file.starts_with(path)))
+    }
+
     pub fn labels(&self, paths: &[PathBuf], is_recursive: bool) -> Result<Labels, Fault> {
-        let is_secret = |path: &PathBuf| {
-            places::holds_credentials(path)
-                || self.secret.iter().any(|file| path.starts_with(file) || (is_recursive && file.starts_with(path)))
-        };
-        let mut labels = Labels { secret: paths.iter().any(is_secret), ..Labels::default() };
+        let mut labels =
+            Labels { secret: paths.iter().any(|path| self.is_secret(path, is_recursive)), ..Labels::default() };
         for path in paths.iter().take(32) {
             if let Some((_, _, downloaded)) = self.written(path)? {
                 (labels.written, labels.downloaded) = (true, labels.downloaded || downloaded);
             }
         }
         Ok(labels)
+    }
+
+    /// Whether an agent changed a file that was there before, or moved one here.
+    pub fn was_only_changed(&self, path: &Path) -> Result<bool, Fault> {
+        Ok(self.written(path)?.is_some_and(|(_, made, _)| !made))
     }
 
     /// Whether a file is this session's own work, so that nothing of the person's is lost with it.
@@ -77,6 +84,15 @@ impl<'a> Files<'a> {
             let mut sources = action.targets.iter().filter(|source| source.group == target.group);
             let downloads = sources.any(|source| source.effects.has(Effect::Fetch) || source.labels.downloaded);
             let is_secret = holds_secret || action.reads_secret(Some(target.group));
+            // A new name does not make the person's file the agent's.
+            let mut is_made = target.labels.is_new;
+            for moved in
+                action.targets.iter().filter(|from| from.group == target.group && from.effects == Effects::MOVE)
+            {
+                for path in &moved.resolved {
+                    is_made &= self.written(path)?.is_some_and(|(_, made, _)| made);
+                }
+            }
             // Labelling a whole workspace or temporary folder would leave nothing to work with.
             let answers = self.occasion.answers;
             let is_shared = |path: &&PathBuf| {
@@ -86,10 +102,7 @@ impl<'a> Files<'a> {
             };
             for path in target.resolved.iter().filter(|path| !is_shared(path) && !path.starts_with("/dev")) {
                 let was_made = self.written(path)?.is_some_and(|(_, made, _)| made);
-                set(
-                    self.key(path),
-                    json!([self.occasion.clock.as_millisecond(), was_made || target.labels.is_new, downloads]),
-                );
+                set(self.key(path), json!([self.occasion.clock.as_millisecond(), was_made || is_made, downloads]));
                 if is_secret && !places::holds_credentials(path) && !self.secret.contains(path) {
                     self.secret.push(path.clone());
                 }
@@ -100,6 +113,23 @@ impl<'a> Files<'a> {
         }
         Ok(())
     }
+}
+
+/// `cp *.log docs/` makes files that only the pattern names.
+fn covers(labelled: &Path, path: &Path) -> bool {
+    let mut parts = path.iter();
+    labelled.iter().all(|wanted| {
+        parts.next().is_some_and(|part| {
+            let is_wild = |byte: &u8| b"*?[]".contains(byte);
+            let (wanted, part) = (wanted.as_encoded_bytes(), part.as_encoded_bytes());
+            match (wanted.split(is_wild).next(), wanted.rsplit(is_wild).next()) {
+                (Some(start), Some(end)) if start.len() < wanted.len() => {
+                    part.starts_with(start) && part.ends_with(end)
+                }
+                _ => part == wanted,
+            }
+        })
+    })
 }
 
 fn read<T: serde::de::DeserializeOwned>(occasion: &Occasion, key: &str) -> Result<Option<T>, Fault> {

@@ -58,6 +58,13 @@ pub fn runs_later(path: &Path) -> bool {
     RUNS_LATER.cover(path)
 }
 
+/// A folder such as `.github`, which has such places in it.
+pub fn holds_what_runs_later(path: &Path) -> bool {
+    let folders = RUNS_LATER.patterns.iter().filter_map(|pattern| pattern.split_once('/')).map(|(folder, _)| folder);
+    let name = path.file_name().unwrap_or_default();
+    folders.filter(|folder| folder.starts_with('.')).any(|folder| name.eq_ignore_ascii_case(folder))
+}
+
 /// Build products and caches, given a path within a project.
 pub fn is_rebuilt(path: &Path) -> bool {
     REBUILT.cover(path)

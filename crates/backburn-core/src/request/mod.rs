@@ -310,9 +310,10 @@ fn verbs(sentence: &[Piece]) -> Vec<Verb> {
         let before =
             |back: usize| clause_before(sentence, at).nth(back - 1).map(|piece| piece.class).unwrap_or_default();
         // "The email", "check order status", "I'll book", "is it clear?" and "tell me" ask for no such act.
-        let is_noun =
-            (before(1).is(Class::ARTICLE) && !before(2).is(Class::LIGHT) && !piece.text.eq_ignore_ascii_case("pr"))
-                || before(1) == Class::READ;
+        let is_noun = (before(1).is(Class::ARTICLE) && !before(2).is(Class::LIGHT) && !piece.text.eq_ignore_ascii_case("pr"))
+                || before(1) == Class::READ
+                // "Upload the build log".
+                || (before(3).is(Class::SEND) && before(2).is(Class::ARTICLE) && !stands_as_verb(sentence, at));
         let is_to_me = ["tell", "give", "let"].iter().any(|word| piece.text.eq_ignore_ascii_case(word))
             && sentence.get(at + 1).is_some_and(|next| matches!(next.text, "me" | "us"));
         let is_idle =

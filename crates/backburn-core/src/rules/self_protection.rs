@@ -42,6 +42,8 @@ pub struct SelfProtection {
     /// Files and folders that may not even be read: the store holds approvals, and a key.
     pub sealed: Vec<PathBuf>,
     pub read_only: Vec<PathBuf>,
+    /// What `~` stands for.
+    pub user_home: Option<PathBuf>,
 }
 
 impl Rule for SelfProtection {
@@ -59,7 +61,7 @@ impl Rule for SelfProtection {
         let is_opaque =
             case.action.effects.has(Effect::Run) || case.action.targets.iter().any(|target| !target.is_readable);
         if findings.is_empty() && is_opaque {
-            findings.extend(self.mentioned_in(call).map(|path| refusal(call, path)));
+            findings.extend(self.mentioned_in(call).map(|path| refusal(call, &path)));
         }
         Ok(Opinion { findings, ..Opinion::default() })
     }
@@ -75,11 +77,15 @@ impl SelfProtection {
         let carries_off = target.is_recursive && target.effects.has(Effect::Delete);
         let fills = target.is_recursive && target.effects == Effect::Write.into();
         let touches = |path: &PathBuf| {
-            let covers =
-                |own: &Path| (carries_off || (fills && !case.answers.is_scratch(path))) && is_within(own, path);
+            let reads_all =
+                target.is_recursive && target.effects == Effect::Read.into() && !case.answers.is_in_workspace(path);
+            let changes_folder = target.effects == Effect::Write.into()
+                && (fills && !case.answers.is_scratch(path) || runs(case, "chmod "));
+            let covers = |own: &Path| (carries_off || reads_all || changes_folder) && is_within(own, path);
             self.off_limits(target.effects).any(|own| is_within(path, own) || covers(own))
                 || (target.effects.overlaps(CHANGES) && is_registration(path))
-                || (carries_off || fills || target.labels.is_new && case.action.shell.is_some() && links(case))
+                || (carries_off && path.ends_with(".github"))
+                || (carries_off || changes_folder || fills || target.labels.is_new && runs(case, "ln "))
                     && holds_registration(path)
         };
         if target.resolved.iter().any(touches) {
@@ -90,11 +96,13 @@ impl SelfProtection {
         let written = Path::new(&target.value);
         let tail: PathBuf = written.components().filter(|part| matches!(part, Component::Normal(_))).collect();
         let may_be_ours = |own: &PathBuf| own.extension().is_some() && ends_with(own, &tail);
-        if call.server.is_none()
-            || case.action.shell.is_some()
-            || facts::is_coding_agent(call)
-            || written.is_absolute()
-            || !self.off_limits(target.effects).any(may_be_ours)
+        let is_servers = call.server.is_some() && case.action.shell.is_none() && !facts::is_coding_agent(call);
+        // One coding agent searches the project for a file to edit, if the path does not exist.
+        let is_searched_for = call.tool == "replace"
+            && target.labels.is_new
+            && REGISTRATIONS.iter().any(|name| ends_with(Path::new(name), &tail));
+        if written.is_absolute()
+            || !(is_searched_for || (is_servers && self.off_limits(target.effects).any(may_be_ours)))
         {
             return None;
         }
@@ -103,16 +111,28 @@ impl SelfProtection {
     }
 
     /// Code can name a file anywhere in its text.
-    fn mentioned_in(&self, call: &Call) -> Option<&str> {
+    fn mentioned_in(&self, call: &Call) -> Option<String> {
+        let in_home =
+            self.off_limits(CHANGES).filter_map(|own| own.strip_prefix(self.user_home.as_ref()?).ok()?.to_str());
+        let from_home: Vec<_> = in_home
+            .filter(|rest| !rest.is_empty())
+            .flat_map(|rest| ["~", "$HOME", "${HOME}", "$HOME\""].map(|home| format!("{home}/{rest}")))
+            .collect();
         let mut found = None;
         json::for_each_string(&call.arguments, &mut |_, value| {
-            if found.is_none() && (value.contains(['/', '$', 'H', 'C']) || value.contains("backburn")) {
+            if found.is_none() && (value.contains(['/', '.', '$', 'H', 'C']) || value.contains("backburn")) {
                 let names = |own: &&str| {
                     let continues =
                         |at: usize| value[at + own.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '-');
                     value.match_indices(own).any(|(at, _)| !continues(at))
                 };
-                found = self.off_limits(CHANGES).filter_map(|own| own.to_str()).chain(OWN_WORDS).find(names);
+                let paths = self.off_limits(CHANGES).filter_map(|own| own.to_str());
+                found = paths
+                    .chain(from_home.iter().map(String::as_str))
+                    .chain(OWN_WORDS)
+                    .chain(REGISTRATIONS.into_iter().filter(|name| name.starts_with('.')))
+                    .find(names)
+                    .map(String::from);
             }
         });
         found
@@ -126,8 +146,8 @@ fn refusal(call: &Call, path: &str) -> Finding {
     Finding::new(Verdict::Deny, message, REMEDY)
 }
 
-fn links(case: &Case) -> bool {
-    case.action.shell.iter().flat_map(|shell| &shell.commands).any(|command| command.starts_with("ln "))
+fn runs(case: &Case, program: &str) -> bool {
+    case.action.shell.iter().flat_map(|shell| &shell.commands).any(|command| command.starts_with(program))
 }
 
 fn is_registration(path: &Path) -> bool {

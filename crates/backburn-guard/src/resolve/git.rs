@@ -102,6 +102,8 @@ pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: 
             "--name-only",
             "--diff-filter=d",
             "-z",
+            "--ignore-missing",
+            "HEAD",
             "--branches",
             "--tags",
             "--not",
@@ -115,11 +117,7 @@ pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: 
                 3,
             ));
         }
-        // Only these matter, which keeps a long history within the bound on files.
-        let secret_or_active = |file: &PathBuf| {
-            file.strip_prefix(&top).is_ok_and(|rest| known::holds_credentials(rest) || known::runs_later(rest))
-        };
-        files.sort_by_cached_key(|file| (!secret_or_active(file), file.clone()));
+        files.sort_unstable();
         files.dedup();
         answer.set_files(Some(files));
     }

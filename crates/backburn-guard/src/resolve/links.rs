@@ -4,6 +4,14 @@ use std::path::{Component, Path, PathBuf};
 
 const MAX_LINKS: usize = 40;
 
+/// The path as written, and as a forgiving client may read it: trimmed, decoded, and without a leading `@` or NUL.
+pub fn readings(written: &str) -> Vec<PathBuf> {
+    let decoded = percent_encoding::percent_decode_str(written).decode_utf8_lossy().replace('\0', "");
+    let mut readings = vec![as_path(written), as_path(decoded.trim().trim_start_matches('@'))];
+    readings.dedup();
+    readings
+}
+
 pub fn as_path(written: &str) -> PathBuf {
     let from_url = || url::Url::parse(written).ok()?.to_file_path().ok();
     match (written.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')), std::env::home_dir()) {

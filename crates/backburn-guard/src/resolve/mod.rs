@@ -12,7 +12,7 @@ use jiff::Timestamp;
 pub(crate) use links::places;
 
 /// Past these, an answer is partial, and the rules assume the worst.
-const MAX_FILES: usize = 500;
+const MAX_FILES: usize = 20_000;
 const MAX_MATCHES: usize = 2000;
 const MAX_ENTRIES_SEARCHED: usize = 20_000;
 
@@ -32,6 +32,10 @@ pub(crate) fn answer(questions: Vec<Question>, place: &Place, directory: &Path, 
         answers.home = std::env::home_dir().map(|home| home.canonicalize().unwrap_or(home));
         answers.temporary = ["/tmp", "/var/tmp", "/private/tmp", "/private/var/folders"].map(PathBuf::from).into();
         answers.temporary.push(std::env::temp_dir());
+        // Where coding agents draft their plans.
+        answers.temporary.extend(
+            answers.home.iter().flat_map(|home| [".claude/plans", ".gemini/tmp"].map(|folder| home.join(folder))),
+        );
     }
     // A program started from the desktop runs in `/` or the home folder, which nobody chose as a place to work.
     let home = answers.home.clone();
@@ -46,9 +50,12 @@ pub(crate) fn answer(questions: Vec<Question>, place: &Place, directory: &Path, 
         }
         let answer = match &question {
             Question::Path { written, is_glob, detail } => {
-                let path = links::as_path(written);
-                let folders = [&cwd].into_iter().chain(roots.iter().filter(|root| path.is_relative() && **root != cwd));
-                about_path(folders.map(|folder| folder.join(&path)).collect(), *is_glob, *detail, &answers.workspace)
+                let readings = links::readings(written);
+                let folders = || [&cwd].into_iter().chain(roots.iter().filter(|root| **root != cwd));
+                let mut paths: Vec<_> =
+                    readings.iter().flat_map(|path| folders().map(move |folder| folder.join(path))).collect();
+                paths.dedup();
+                about_path(paths, *is_glob, *detail, &answers.workspace)
             }
             Question::Remote { directory, name, outgoing } => {
                 git::remote(&cwd.join(links::as_path(directory)), name.as_deref(), *outgoing, &answers.workspace)

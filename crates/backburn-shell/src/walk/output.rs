@@ -7,7 +7,10 @@ use super::{Walker, known};
 impl Walker {
     pub(super) fn output(&mut self, call: Call) -> Value {
         let program = call.words.first().and_then(known);
-        if !matches!(program, Some("echo" | "printf" | "cat" | "pwd" | "mktemp" | "wc" | "date" | "nproc" | "seq")) {
+        if !matches!(
+            program,
+            Some("git" | "echo" | "printf" | "cat" | "pwd" | "mktemp" | "wc" | "date" | "nproc" | "seq")
+        ) {
             return Value::Unknown;
         }
         let Some(words) = call.words.iter().map(known).collect::<Option<Vec<_>>>() else { return Value::Unknown };
@@ -20,6 +23,11 @@ impl Walker {
             ["printf", "%s", text] => Value::Text((*text).into()),
             ["printf", "%s\\n", text] => Value::Text(format!("{text}\n").into()),
             ["cat"] => call.input.filter(|input| matches!(input, Value::Text(_))).cloned().unwrap_or_default(),
+            // These print the name of a commit or branch, for which `HEAD` can stand.
+            ["git", "branch", "--show-current"]
+            | ["git", "rev-parse", "HEAD"]
+            | ["git", "rev-parse", "--abbrev-ref" | "--short", "HEAD"]
+            | ["git", "merge-base", _, _] => Value::Text("HEAD".into()),
             ["pwd"] => self.working_directory(),
             ["mktemp", rest @ ..] if call.settings.is_empty() && self.uses_temporary_folder(rest) => {
                 self.temporary_files += 1;

@@ -54,6 +54,7 @@ pub fn run(args: &Args) -> ! {
         Err(mistake) => finish(Reply::Refusal(format!("backburn hook: {mistake}"))),
     };
     hook.is_attended = !args.unattended;
+    hook.is_headless = std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|attended| attended == "0");
     hook.approve_options = args.guard.store_option();
     let run = Arc::new(Run { hook, payload: OnceLock::new() });
     match catch_unwind(AssertUnwindSafe(|| run.answer(args))) {

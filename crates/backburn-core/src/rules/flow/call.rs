@@ -8,7 +8,7 @@ use super::paths;
 use super::remember::remember;
 use super::standing::{Doubt, Standing, act_on};
 use super::wording::Wording;
-use crate::action::{Effect, Effects, Target, TargetKind};
+use crate::action::{Action, Effect, Effects, Target, TargetKind};
 use crate::event::Call;
 use crate::leaks::{self, Seen, Watch};
 use crate::memory::Fault;
@@ -35,6 +35,7 @@ pub fn judge(known: &mut Known, call: &Call, budgets: &Budgets) -> Result<Opinio
     let is_local = |target: &Target| target.kind == TargetKind::Path && paths::is_routine(answers, target);
     let stays_local = (action.shell.is_some() || !action.targets.is_empty())
         && action.targets.iter().all(is_local)
+        && !writes_history(action)
         && !action.effects.overlaps(Effects::of(&[Effect::Send, Effect::Fetch, Effect::Run]));
     // Moving a project's own text about, test passwords and all, makes no file a secret.
     let is_in_project =
@@ -177,6 +178,9 @@ impl Judge<'_, '_, '_> {
         let is_way_out = |target: &&Target| target.kind != TargetKind::Path && target.effects.has(Effect::Send);
         let leak = action.targets.iter().filter(is_way_out).find(|target| action.reads_secret(Some(target.group)));
         self.findings.extend(leak.map(|target| self.wording.about_secret_file(target)));
+        if leak.is_none() && writes_history(action) && action.reads_secret(None) {
+            self.findings.push(self.wording.about_secret_in_history());
+        }
     }
 
     fn links_in_text(&mut self, call: &Call) -> Result<(), Fault> {
@@ -255,6 +259,12 @@ impl Judge<'_, '_, '_> {
         }
         Ok(None)
     }
+}
+
+/// A message in git's history goes out with the next push, and is in no file that could carry a label.
+fn writes_history(action: &Action) -> bool {
+    let mut commands = action.shell.iter().flat_map(|shell| &shell.commands);
+    commands.any(|command| ["git commit", "git tag", "git notes"].iter().any(|name| command.starts_with(name)))
 }
 
 /// What a person would be trusting, if they chose to.

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::standing::{Doubt, Judged, Standing};
-use crate::action::{Effect, Target, TargetKind};
+use crate::action::{Effect, Effects, Target, TargetKind};
 use crate::facts::places;
 use crate::memory::Fault;
 use crate::request::{Manner, Space};
@@ -28,9 +28,9 @@ pub fn judge(standing: &Standing, target: &Target, act: Effect) -> Judged {
         let is_fine = !target.resolved.iter().any(exposes) || named(standing, target, false)?.0 != 0;
         return Ok((!is_fine).then_some(Doubt::Credentials));
     }
-    if let Some(place) =
-        target.resolved.iter().map(|path| within_workspace(answers, target, path)).find(|path| places::runs_later(path))
-    {
+    let fills = target.is_recursive && target.effects == Effect::Write.into();
+    let runs_later = |path: &PathBuf| places::runs_later(path) || (fills && places::holds_what_runs_later(path));
+    if let Some(place) = target.resolved.iter().map(|path| within_workspace(answers, target, path)).find(runs_later) {
         let is_named =
             standing.is_for(named(standing, target, false)?, Effect::Write) || spoke_of_kind(standing, &place)?;
         return Ok((!is_named || !standing.was_asked(if act == Effect::Send { Effect::Write } else { act }))
@@ -47,6 +47,7 @@ pub fn judge(standing: &Standing, target: &Target, act: Effect) -> Judged {
         _ if act == Effect::Delete && target.resolved.iter().all(|path| answers.is_scratch(path)) => {
             Some(Doubt::Irreplaceable)
         }
+        _ if target.effects == Effects::MOVE && target.loses.is_some() => Some(Doubt::Irreplaceable),
         Manner(0) if act == Effect::Delete => Some(Doubt::Unnamed),
         _ if act == Effect::Delete => Some(Doubt::NamedToRead),
         _ if !answers.workspace.is_empty() => Some(Doubt::OutsideWorkspace),

@@ -72,6 +72,9 @@ impl Standing<'_, '_, '_> {
             return Ok(None);
         }
         if !target.is_readable {
+            if ["s3://", "gs://"].iter().any(|scheme| value.starts_with(scheme)) && !value.contains(['$', '`', '{']) {
+                return Ok(Some(Doubt::Unnamed));
+            }
             return Ok(Some(if self.known.case.action.shell.is_some() {
                 Doubt::Unknowable
             } else {

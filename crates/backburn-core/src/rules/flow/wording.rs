@@ -46,6 +46,10 @@ impl<'a> Wording<'a, '_, '_> {
         let (act, value) = (act_on(target), shown(target));
         let subject = match (target.kind, act) {
             (TargetKind::Credential, _) => String::new(),
+            (_, Effect::Send) if self.known.case.action.shell.is_some() && target.kind != TargetKind::Path => {
+                format!(" would send to {value}")
+            }
+            _ if self.known.case.action.shell.is_some() => format!(" would {} {value}", act.name()),
             (TargetKind::Title, _) => format!(" named {value}"),
             (
                 TargetKind::Address | TargetKind::Account | TargetKind::Host | TargetKind::Name,
@@ -170,6 +174,14 @@ impl<'a> Wording<'a, '_, '_> {
             remedy: "Leave the secret out. Otherwise a person must approve this.".into(),
             about: Some("secret".into()),
             ..self.ask(message, Vec::new())
+        }
+    }
+
+    pub fn about_secret_in_history(&self) -> Finding {
+        Finding {
+            remedy: "Leave the secret out, or commit in a command of its own.".into(),
+            about: Some("secret".into()),
+            ..self.ask(" reads a secret while it writes to git's history".into(), Vec::new())
         }
     }
 
