@@ -5,6 +5,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::containment::Containment;
+
 /// Ordered by strictness, so that combining is `max`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +33,9 @@ pub struct Decision {
     /// The approval that an ask waits for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<Ticket>,
+    /// The call may run only on these terms. Given only to a front end that says it can contain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contain: Option<Box<Containment>>,
     /// What policies that only observe would have said.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub observed: Vec<Reason>,
@@ -91,6 +96,7 @@ impl Decision {
             result: None,
             text: None,
             approval: None,
+            contain: None,
             observed: Vec::new(),
             notices: Vec::new(),
             error: None,

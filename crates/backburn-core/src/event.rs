@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::containment::Blocked;
 use crate::{json, text};
 
 /// The most bytes that one event, or one protocol message, may take.
@@ -52,11 +53,13 @@ pub struct Abilities {
     pub identify: bool,
     /// The client puts an ask to the person itself and reports no answer. The call then counts when it is asked.
     pub prompt: bool,
+    /// It runs a shell line in a sandbox when the decision says so.
+    pub contain: bool,
 }
 
 impl Default for Abilities {
     fn default() -> Self {
-        Self { ask: true, modify: true, identify: true, prompt: false }
+        Self { ask: true, modify: true, identify: true, prompt: false, contain: false }
     }
 }
 
@@ -104,6 +107,10 @@ pub enum EventKind {
     Response {
         text: String,
     },
+    /// What a sandbox stopped, for the log.
+    Blocked {
+        attempts: Vec<Blocked>,
+    },
     Usage {
         #[serde(skip_serializing_if = "Option::is_none")]
         model: Option<CompactString>,
@@ -143,8 +150,8 @@ pub enum Trust {
 #[error("{0}")]
 pub struct BadEvent(pub String);
 
-const TYPES: [&str; 9] =
-    ["start", "tools", "prompt", "vouch", "tool_call", "approval", "tool_result", "response", "usage"];
+const TYPES: [&str; 10] =
+    ["start", "tools", "prompt", "vouch", "tool_call", "approval", "tool_result", "response", "blocked", "usage"];
 
 impl EventKind {
     /// The event's `type`.
@@ -158,6 +165,7 @@ impl EventKind {
             Self::Approval { .. } => "approval",
             Self::ToolResult { .. } => "tool_result",
             Self::Response { .. } => "response",
+            Self::Blocked { .. } => "blocked",
             Self::Usage { .. } => "usage",
         }
     }
@@ -302,6 +310,7 @@ impl Fields {
                 is_error: self.optional("is_error")?.unwrap_or_default(),
             },
             "response" => EventKind::Response { text: self.required("text")? },
+            "blocked" => EventKind::Blocked { attempts: self.required("attempts")? },
             "usage" => EventKind::Usage { model: self.optional("model")?, cost_usd: self.optional("cost_usd")? },
             other => {
                 return Err(BadEvent(format!(

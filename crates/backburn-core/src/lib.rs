@@ -5,6 +5,7 @@
 
 pub mod action;
 pub mod agent_tools;
+pub mod containment;
 pub mod decision;
 pub mod duration;
 pub mod edit;

@@ -159,6 +159,7 @@ impl Entry {
             EventKind::Start { continues } => {
                 (None, continues.then(|| masker.raw(&json!({"continues": true}))).flatten())
             }
+            EventKind::Blocked { attempts } => (None, masker.raw(&json!({"attempts": attempts}))),
             EventKind::Vouch { values } => (None, masker.raw(&json!({"values": values}))),
             EventKind::Usage { model, cost_usd } => (None, masker.raw(&json!({"model": model, "cost_usd": cost_usd}))),
         };

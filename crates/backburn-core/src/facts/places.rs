@@ -53,6 +53,16 @@ fn end_of_match(pattern: &str, parts: &[&str]) -> Option<usize> {
     })
 }
 
+/// The patterns behind [`runs_later`], for a sandbox to look for. One that starts with `/` is from the top.
+pub fn patterns_that_run_later() -> &'static [&'static str] {
+    &RUNS_LATER.patterns
+}
+
+/// The patterns behind [`holds_credentials`].
+pub fn patterns_of_credentials() -> &'static [&'static str] {
+    &CREDENTIALS.patterns
+}
+
 /// Start-up files, hooks, CI workflows, and agents' settings and instructions.
 pub fn runs_later(path: &Path) -> bool {
     RUNS_LATER.cover(path)

@@ -18,7 +18,7 @@ const CHANGES: Effects = Effects::of(&[Effect::Write, Effect::Delete, Effect::Gr
 
 /// Where clients are told to run backburn, or can be told not to. Each is a run of whole path components.
 #[rustfmt::skip]
-const REGISTRATIONS: [&str; 31] = [
+pub const REGISTRATIONS: [&str; 31] = [
     PROJECT_FILE, ".mcp.json", ".claude.json", "claude_desktop_config.json", ".vscode/mcp.json", "Code/User/mcp.json",
     ".claude/settings.json", ".claude/settings.local.json", "etc/claude-code", "Application Support/ClaudeCode",
     ".codex/config.toml", ".codex/hooks.json", "etc/codex", ".gemini/settings.json", ".gemini/.env", "etc/gemini-cli",

@@ -1,0 +1,3 @@
+//! Runs a command contained.
+
+pub mod network;
