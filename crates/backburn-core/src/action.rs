@@ -241,6 +241,10 @@ pub struct Action {
     pub public: bool,
     /// For a shell line, the whole analysis.
     pub shell: Option<Arc<Analysis>>,
+    /// Its unknown code is accounted for: it will run contained, or a person has let it run once without.
+    pub is_contained: bool,
+    /// Its front end has a sandbox, and its session a workspace to put one round.
+    pub can_be_contained: bool,
     /// The branches that it pushes.
     pub branches: Vec<String>,
     /// What is known about the tool. `None` for backburn's own tools, and for events that are not about a call.

@@ -43,12 +43,17 @@ impl Grant {
 
     /// Reads the two words after `backburn request`. A path is left as written.
     pub fn parse(kind: &str, value: &str) -> Result<Self, String> {
-        let port = || value.parse().ok().filter(|port| *port > 0).ok_or_else(|| format!("{} is not a port", text::quote(value)));
+        let port = || {
+            value.parse().ok().filter(|port| *port > 0).ok_or_else(|| format!("{} is not a port", text::quote(value)))
+        };
         let is_name = !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         match kind {
             "port" => port().map(Self::Port),
             "listen" => port().map(Self::Listen),
-            "host" if targets::link(value).is_some() && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:".contains(&byte)) => {
+            "host"
+                if targets::link(value).is_some()
+                    && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:".contains(&byte)) =>
+            {
                 Ok(Self::Host(value.to_ascii_lowercase()))
             }
             "file" => Ok(Self::File(value.into())),

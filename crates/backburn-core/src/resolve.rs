@@ -12,6 +12,9 @@ pub enum Question {
     Path { written: String, is_glob: bool, detail: Detail },
     /// Which URLs does this git remote stand for? `None` is the default remote.
     Remote { directory: String, name: Option<String>, outgoing: Outgoing },
+    /// Which of the project's own code could git run in this folder? The answer's `files` are its hooks, and it
+    /// is partial if the repository's settings are not ones that we guard.
+    GitCode { directory: String },
     /// Which project is the event's directory in, and what are its remotes?
     Workspace,
 }

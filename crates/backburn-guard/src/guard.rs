@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant};
 
+use backburn_core::containment::Containment;
 use backburn_core::engine::consent;
 use backburn_core::event::Trust;
 use backburn_core::gate::{ApprovalStatus, GateError};
 use backburn_core::memory::{Scope, Update};
 use backburn_core::policy::Settings;
-use backburn_core::resolve::Answers;
+use backburn_core::resolve::{Answers, Question};
 use backburn_core::{Decision, Event, EventKind, Gate, text};
 use jiff::Timestamp;
 
@@ -20,9 +21,9 @@ use crate::error::{Error, Result};
 use crate::keys::Keys;
 use crate::log::{Entry, LogFilter, Masker};
 use crate::policies::Policies;
-use crate::resolve;
+use crate::resolve::{self, Place};
 use crate::session::{Family, Session};
-use crate::store::{self, Batch, Holders, Store, StoreLocation, Tables};
+use crate::store::{self, Batch, Cells, Holders, Store, StoreLocation, Tables};
 use crate::trust::TrustedTarget;
 use crate::turn::{Setting, Stop, Turn};
 
@@ -100,10 +101,26 @@ impl Guard {
         self.change_approval(id, |turn, approval, held| turn.undo_refusal(approval, held))
     }
 
+    /// The terms on which code is contained in the project that `directory` is in.
+    pub fn containment(&self, directory: &Path) -> Result<Containment> {
+        let (mut answers, place) =
+            (Answers::default(), Place { cwd: Some(directory.into()), roots: Vec::new(), projects: Vec::new() });
+        resolve::answer(vec![Question::Workspace], &place, &self.directory, &mut answers);
+        if answers.workspace.is_empty() {
+            return Err(Error::Refused(
+                "the home folder, or one above it, is no project; go to a project's folder".into(),
+            ));
+        }
+        let (set, _) = self.policies.current(&self.directory, Timestamp::now())?;
+        self.read(|tables| {
+            Ok(set.containment(&answers.workspace, &Cells(tables, &Holders::default()), &self.keys.digests)?)
+        })
+    }
+
     /// What people chose to trust for good when they were asked.
     pub fn trusted(&self) -> Result<Vec<TrustedTarget>> {
         let cells = self.read(|tables| tables.actor_cells(consent::TRUSTED))?;
-        let mut trusted: Vec<_> = cells.iter().map(|(actor, cell)| TrustedTarget::stored(actor, cell)).collect();
+        let mut trusted: Vec<_> = cells.iter().flat_map(|(actor, cell)| TrustedTarget::stored(actor, cell)).collect();
         trusted.sort();
         Ok(trusted)
     }
@@ -112,16 +129,14 @@ impl Guard {
     pub fn revoke(&self, target: &str) -> Result<Vec<TrustedTarget>> {
         let mut revoked = Vec::new();
         for (actor, cell) in self.read(|tables| tables.actor_cells(consent::TRUSTED))? {
-            let trusted = TrustedTarget::stored(&actor, &cell);
-            if trusted.is_called(target) {
+            let stored = TrustedTarget::stored(&actor, &cell);
+            if stored.iter().any(|trusted| trusted.is_called(target)) {
+                let update = TrustedTarget::narrowed(&cell, stored.iter().map(|trusted| !trusted.is_called(target)));
                 self.store.transact(&mut |_| {
-                    let (holders, updates) = (
-                        Holders { actor: actor.clone(), ..Holders::default() },
-                        vec![Update { value: None, ..cell.clone() }],
-                    );
-                    Ok(Some(Batch { holders, updates, durable: true, ..Batch::default() }))
+                    let holders = Holders { actor: actor.clone(), ..Holders::default() };
+                    Ok(Some(Batch { holders, updates: vec![update.clone()], durable: true, ..Batch::default() }))
                 })?;
-                revoked.push(trusted);
+                revoked.extend(stored.into_iter().filter(|trusted| trusted.is_called(target)));
             }
         }
         Ok(revoked)

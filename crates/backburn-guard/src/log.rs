@@ -41,6 +41,8 @@ pub struct Entry {
     pub detail: Option<Box<RawValue>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub modified: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub contained: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reasons: Vec<Reason>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -176,6 +178,7 @@ impl Entry {
             tool: None,
             detail,
             modified: decision.is_modified(),
+            contained: decision.contain.is_some(),
             reasons: masker.reasons(&decision.reasons),
             observed: masker.reasons(&decision.observed),
             changes: Vec::new(),

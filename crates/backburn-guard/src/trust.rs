@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use backburn_core::memory::Update;
 use backburn_core::policy::{PROJECT_FILE, PolicyFile};
+use backburn_core::rules::sandbox_requests::{self, Granted};
 use backburn_core::targets::Trusted;
 use serde::Serialize;
 
@@ -22,18 +23,42 @@ pub struct TrustedTarget {
 }
 
 impl TrustedTarget {
-    pub(crate) fn stored(actor: &str, cell: &Update) -> Self {
-        Self {
-            target: cell.value.as_ref().and_then(|value| value.as_str()).unwrap_or_default().into(),
-            policy: cell.owner.rsplit(':').next().unwrap_or_default().into(),
-            actor: (!actor.is_empty()).then(|| actor.into()),
-        }
+    /// What one cell holds: a target, or all the grants of a project.
+    pub(crate) fn stored(actor: &str, cell: &Update) -> Vec<Self> {
+        let targets = match granted(cell) {
+            Some(Granted { project, grants }) => {
+                grants.iter().map(|grant| format!("{grant} in {}", project.display())).collect()
+            }
+            None => vec![cell.value.as_ref().and_then(|value| value.as_str()).unwrap_or_default().to_owned()],
+        };
+        let (policy, actor) = (cell.owner.rsplit(':').next().unwrap_or_default(), (!actor.is_empty()).then_some(actor));
+        targets.into_iter().map(|target| Self { target, policy: policy.into(), actor: actor.map(Into::into) }).collect()
+    }
+
+    /// The cell with only those of its targets that `keep` marks.
+    pub(crate) fn narrowed(cell: &Update, keep: impl IntoIterator<Item = bool>) -> Update {
+        let mut keep = keep.into_iter();
+        let value = granted(cell).map(|mut granted| {
+            granted.grants.retain(|_| keep.next() == Some(true));
+            serde_json::json!(granted)
+        });
+        Update { value, ..cell.clone() }
     }
 
     pub(crate) fn is_called(&self, name: &str) -> bool {
         let without_act = self.target.split_once(' ').map_or("", |(_, target)| target);
-        self.target.eq_ignore_ascii_case(name) || without_act.eq_ignore_ascii_case(name)
+        let without_project = self.target.rsplit_once(" in /").map_or("", |(target, _)| target);
+        [self.target.as_str(), without_act, without_project]
+            .iter()
+            .any(|form| !form.is_empty() && form.eq_ignore_ascii_case(name))
     }
+}
+
+fn granted(cell: &Update) -> Option<Granted> {
+    cell.value
+        .as_ref()
+        .filter(|_| cell.owner == sandbox_requests::OWNER)
+        .and_then(|value| serde_json::from_value(value.clone()).ok())
 }
 
 pub(crate) fn parse_list(path: &Path, text: &str) -> Result<Vec<Trusted>> {

@@ -6,6 +6,8 @@ pub struct Analysis {
     /// Every simple command, unwrapped, with the program's own options before a subcommand left out: `git push -f`.
     pub commands: Vec<String>,
     pub hazards: Vec<Hazard>,
+    /// The folders that git runs in. A repository's settings and hooks can make it run code.
+    pub git_folders: Vec<Word>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,6 +93,14 @@ pub enum Act {
     Run {
         name: Option<String>,
         installs: bool,
+    },
+    /// `backburn request`, with the words after it: the agent asks for an opening in its sandbox.
+    Request {
+        words: Vec<String>,
+    },
+    /// Git runs here. An analysis lists these apart from its steps.
+    Git {
+        directory: Word,
     },
     /// Works against backburn itself, or switches a coding agent's hooks off.
     Tamper {

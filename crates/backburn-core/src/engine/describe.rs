@@ -1,6 +1,7 @@
 //! The describe step: an event's action in each level's view.
 
 use super::Occasion;
+use super::contain;
 use super::locate::Locator;
 use crate::action::{Action, Brings};
 use crate::agent_tools::AgentTool;
@@ -58,5 +59,6 @@ pub fn actions<'a>(
     let mut actions: Vec<Action> = set.views.iter().map(|view| describe_in(view)).collect();
     let mut locator = Locator { occasion, questions: Vec::new() };
     let filled = actions.iter_mut().try_for_each(|action| locator.fill(action));
+    actions.iter_mut().for_each(|action| contain::narrow(action, &mut locator));
     if locator.questions.is_empty() { Ok(filled.map(|()| actions)) } else { Err(locator.questions) }
 }

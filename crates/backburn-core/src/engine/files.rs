@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Occasion;
 use crate::action::{Action, Effect, Effects, Labels, TargetKind};
 use crate::facts::places;
-use crate::memory::{Fault, Scope, Update, Writes};
+use crate::memory::{Fault, Recall, Scope, Update, Writes};
 
 const OWNER: &str = "files";
 /// Few files are secret, and a sandbox needs them all at once, so they share one cell.
@@ -24,7 +24,7 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn load(occasion: &'a Occasion<'a>) -> Result<Self, Fault> {
-        Ok(Self { occasion, secret: read(occasion, SECRET_FILES)?.unwrap_or_default() })
+        Ok(Self { occasion, secret: secret_files(occasion.recall)? })
     }
 
     fn key(&self, path: &Path) -> CompactString {
@@ -32,7 +32,7 @@ impl<'a> Files<'a> {
     }
 
     fn written(&self, path: &Path) -> Result<Option<Written>, Fault> {
-        read(self.occasion, &self.key(path))
+        read(self.occasion.recall, &self.key(path))
     }
 
     pub fn is_secret(&self, path: &Path, is_recursive: bool) -> bool {
@@ -132,7 +132,11 @@ fn covers(labelled: &Path, path: &Path) -> bool {
     })
 }
 
-fn read<T: serde::de::DeserializeOwned>(occasion: &Occasion, key: &str) -> Result<Option<T>, Fault> {
-    let stored = occasion.recall.get(Scope::Everyone, OWNER, key)?.map(serde_json::from_value).transpose();
+pub fn secret_files(recall: &dyn Recall) -> Result<Vec<PathBuf>, Fault> {
+    Ok(read(recall, SECRET_FILES)?.unwrap_or_default())
+}
+
+fn read<T: serde::de::DeserializeOwned>(recall: &dyn Recall, key: &str) -> Result<Option<T>, Fault> {
+    let stored = recall.get(Scope::Everyone, OWNER, key)?.map(serde_json::from_value).transpose();
     stored.map_err(|_| Fault("the stored labels of files are damaged".into()))
 }

@@ -19,7 +19,7 @@ pub struct Locator<'a> {
 }
 
 impl<'a> Locator<'a> {
-    fn ask(&mut self, question: Question) -> Option<&'a Answer> {
+    pub fn ask(&mut self, question: Question) -> Option<&'a Answer> {
         let answer = self.occasion.answers.given.get(&question);
         self.questions.extend(answer.is_none().then_some(question));
         answer

@@ -1,6 +1,7 @@
 //! Judging one event by every policy, and combining what they say.
 
 pub mod consent;
+mod contain;
 mod describe;
 mod files;
 mod locate;
@@ -88,7 +89,7 @@ impl PolicySet {
             }
         }
 
-        let Round { reasons, observed, asked, writes, brings, runs_code, holds_secret, .. } = round;
+        let Round { reasons, observed, asked, writes, brings, runs_code, holds_secret, contain, .. } = round;
         let mut decision = Decision { observed, ..Decision::from_reasons(reasons) };
         let mut pending_arguments = None;
         match (decision.verdict, kind, modified) {
@@ -101,6 +102,7 @@ impl PolicySet {
         if decision.verdict == Verdict::Ask && !occasion.event.can.ask {
             decision.refuse_asks("Nobody attends this session to approve it. Go on without it, and report that.");
         }
+        decision.contain = contain.filter(|_| decision.verdict != Verdict::Deny);
         if let EventKind::Tools { tools, .. } = kind {
             decision.notices =
                 self.near_misses(&tools.iter().filter_map(|tool| tool["name"].as_str()).collect::<Vec<_>>());

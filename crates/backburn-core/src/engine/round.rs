@@ -1,12 +1,15 @@
 //! One pass of every policy over one form of an event.
 
+use backburn_shell::Act;
+
 use super::Occasion;
 use super::consent::{self, Asked};
 use super::describe;
 use super::files::Files;
-use crate::action::{Brings, Effect};
+use crate::action::{Action, Brings, Effect};
+use crate::containment::Containment;
 use crate::edit::Edit;
-use crate::event::EventKind;
+use crate::event::{Call, EventKind};
 use crate::memory::{Fault, Memory, Writes};
 use crate::policy::{Level, Mode, Policy, PolicySet};
 use crate::resolve::Question;
@@ -23,6 +26,7 @@ pub(super) struct Round {
     pub writes: Writes,
     pub brings: Brings,
     pub runs_code: bool,
+    pub contain: Option<Box<Containment>>,
     pub holds_secret: bool,
     writes_secret: bool,
 }
@@ -44,7 +48,7 @@ impl Round {
         for action in &actions {
             round.brings.private |= action.brings.private;
             round.brings.third_party |= action.brings.third_party;
-            round.runs_code |= action.acts().any(|act| matches!(act, backburn_shell::Act::Run { .. }));
+            round.runs_code |= action.acts().any(|act| matches!(act, Act::Run { .. }));
         }
         for (index, policy) in set.policies().enumerate().filter(|(_, policy)| !policy.has_judged(occasion.judged_by)) {
             let case = Case {
@@ -67,14 +71,31 @@ impl Round {
                 round.report(policy, Finding::new(Verdict::Deny, message, remedy));
             }
         }
-        if let Some(action) =
-            actions.last().filter(|action| action.effects.has(Effect::Write) && !action.targets.is_empty())
-            && let Err(fault) =
-                Files::load(occasion).and_then(|files| files.pass_on(action, round.writes_secret, &mut round.writes))
+        if let (EventKind::ToolCall(call), Some(action)) = (event, actions.last())
+            && let Err(fault) = round.follow_through(set, call, action, occasion)
         {
             round.deny(fault.0);
         }
         Ok(round)
+    }
+
+    /// What comes of the call running: its files' labels, and its sandbox.
+    fn follow_through(
+        &mut self,
+        set: &PolicySet,
+        call: &Call,
+        action: &Action,
+        occasion: &Occasion,
+    ) -> Result<(), Fault> {
+        let only_asks = action.acts().any(|act| matches!(act, Act::Request { .. }))
+            && action.shell.as_ref().is_some_and(|shell| shell.commands.len() == 1);
+        if action.effects.has(Effect::Write) && !action.targets.is_empty() && !only_asks {
+            Files::load(occasion)?.pass_on(action, self.writes_secret, &mut self.writes)?;
+        }
+        if action.is_contained {
+            self.contain = set.terms_for(call, action, occasion, &mut self.writes)?.map(Box::new);
+        }
+        Ok(())
     }
 
     fn consult(&mut self, index: usize, policy: &Policy, case: &Case, occasion: &Occasion) -> Result<(), Fault> {
@@ -168,7 +189,7 @@ impl Round {
         later.reasons.into_iter().filter(|reason| reason.verdict != Verdict::Allow).for_each(|reason| self.add(reason));
         later.observed.into_iter().for_each(|reason| push_new(&mut self.observed, reason));
         later.asked.into_iter().for_each(|asked| push_new(&mut self.asked, asked));
-        (self.writes, self.brings) = (later.writes, later.brings);
+        (self.writes, self.brings, self.contain) = (later.writes, later.brings, later.contain);
     }
 }
 

@@ -53,7 +53,8 @@ pub fn describe_shell(line: &str, directory: &str) -> Action {
                 effects = effects | remote_effects(*destructive)
             }
             Act::Run { .. } | Act::Operate { .. } | Act::Tamper { .. } => effects = effects | Effect::Run.into(),
-            Act::Reveal => {}
+            Act::Request { .. } => effects = effects | Effect::Grant.into(),
+            Act::Reveal | Act::Git { .. } => {}
         }
     }
     let effects = targets.iter().fold(effects, |effects, target| effects | target.effects);

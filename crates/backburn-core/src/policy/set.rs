@@ -15,6 +15,7 @@ use crate::rules::Rule;
 use crate::rules::additions::Additions;
 use crate::rules::changed_tools::ChangedTools;
 use crate::rules::flow::Flow;
+use crate::rules::sandbox_requests::SandboxRequests;
 use crate::rules::self_protection::SelfProtection;
 use crate::sensitive::Finder;
 use crate::text;
@@ -59,6 +60,7 @@ impl Policy {
 pub struct PolicySet {
     pub(crate) policies: Vec<Arc<Policy>>,
     pub(crate) views: Vec<Arc<View>>,
+    pub(crate) protection: Arc<SelfProtection>,
     pub settings: Settings,
     /// What the policies hide, which the log must hide too.
     pub hidden: Vec<Arc<dyn Finder>>,
@@ -70,15 +72,22 @@ impl PolicySet {
     pub fn new(protection: SelfProtection, managed: Option<&PolicyFile>, user: &PolicyFile) -> Self {
         let settings = user.settings.over(Settings::default());
         let settings = managed.map_or(settings, |managed| managed.settings.over(settings));
-        let mut set =
-            Self { policies: Vec::new(), views: Vec::new(), settings, hidden: Vec::new(), notices: Vec::new() };
+        let mut set = Self {
+            policies: Vec::new(),
+            views: Vec::new(),
+            protection: Arc::new(protection),
+            settings,
+            hidden: Vec::new(),
+            notices: Vec::new(),
+        };
 
         let top = managed.unwrap_or(user);
         set.widen_view(top);
-        let builtins: [(&str, Arc<dyn Rule>); 3] = [
-            ("self_protection", Arc::new(protection)),
+        let builtins: [(&str, Arc<dyn Rule>); 4] = [
+            ("self_protection", set.protection.clone()),
             ("added_policies", Arc::new(Additions)),
             ("changed_tools", Arc::new(ChangedTools)),
+            ("sandbox", Arc::new(SandboxRequests)),
         ];
         for (name, rule) in builtins {
             let spec = Spec { rule: name.into(), with: None, mode: Mode::Enforce };

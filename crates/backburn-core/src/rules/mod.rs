@@ -6,6 +6,7 @@ pub(crate) mod changed_tools;
 pub(crate) mod flow;
 mod redact;
 mod risk_score;
+pub mod sandbox_requests;
 pub mod self_protection;
 
 use std::sync::Arc;

@@ -124,6 +124,40 @@ pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: 
     answer
 }
 
+/// Contained code can make a repository of its own, with any settings, and git would obey them.
+pub fn code(folder: &Path, workspace: &[PathBuf]) -> Answer {
+    let folder = places(folder).swap_remove(0);
+    let is_repository = |folder: &&Path| folder.join(".git").exists() || folder.join("HEAD").is_file();
+    let Some(top) = folder.ancestors().find(is_repository).filter(|_| folder.is_dir()) else {
+        return Answer { is_partial: !folder.is_dir(), ..Answer::default() };
+    };
+    let read = |name: &str| std::fs::read(top.join(name)).unwrap_or_default();
+    // The mode of an index entry that is another repository, which `git status` looks into.
+    let has_inner =
+        !top.join(".gitmodules").exists() && memchr::memmem::find(&read(".git/index"), &[0, 0, 0xe0, 0]).is_some();
+    let mut answer = Answer {
+        exists: true,
+        is_partial: has_inner || !workspace.iter().any(|root| root == top),
+        ..Answer::default()
+    };
+
+    let is_moved = !top.join(".git").is_dir()
+        || String::from_utf8_lossy(&read(".git/config")).to_lowercase().contains("hookspath");
+    let moved = is_moved.then(|| lines(top, &["rev-parse", "--git-path", "hooks"]).pop()).flatten();
+    let hooks = std::fs::read_dir(top.join(moved.as_deref().unwrap_or(".git/hooks")))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|hook| hook.path());
+    // Git LFS installs hooks of its own, which run nothing of the project's.
+    let is_lfs = |hook: &Path| {
+        std::fs::read_to_string(hook).is_ok_and(|text| text.contains("git lfs") && text.lines().count() <= 4)
+    };
+    answer
+        .set_files(Some(hooks.filter(|hook| hook.extension().is_none() && hook.is_file() && !is_lfs(hook)).collect()));
+    answer
+}
+
 const STATUS: [&str; 5] = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
 
 fn paths(top: &Path, output: &[u8], prefix: usize) -> Vec<PathBuf> {

@@ -60,6 +60,7 @@ pub(crate) fn answer(questions: Vec<Question>, place: &Place, directory: &Path, 
             Question::Remote { directory, name, outgoing } => {
                 git::remote(&cwd.join(links::as_path(directory)), name.as_deref(), *outgoing, &answers.workspace)
             }
+            Question::GitCode { directory } => git::code(&cwd.join(links::as_path(directory)), &answers.workspace),
             Question::Workspace => {
                 let cwd = places(&cwd).pop().unwrap_or_default();
                 let root = git::top_folder(&cwd).filter(|root| is_chosen(root)).unwrap_or(&cwd);

@@ -5,7 +5,7 @@ mod sqlite;
 
 use std::path::PathBuf;
 
-use backburn_core::memory::{Scope, Update};
+use backburn_core::memory::{Fault, Recall, Scope, Update};
 use compact_str::CompactString;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -69,6 +69,15 @@ pub(crate) trait Tables {
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>>;
     /// The latest entries, oldest first.
     fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>>;
+}
+
+/// Stored memory as the engine reads it.
+pub(crate) struct Cells<'a>(pub &'a dyn Tables, pub &'a Holders);
+
+impl Recall for Cells<'_> {
+    fn get(&self, scope: Scope, owner: &str, key: &str) -> std::result::Result<Option<Value>, Fault> {
+        self.0.cell(scope, self.1.of(scope), owner, key).map_err(|error| Fault(error.to_string()))
+    }
 }
 
 #[derive(Default)]

@@ -12,7 +12,7 @@ use backburn_core::action::Brings;
 use backburn_core::engine::consent::Asked;
 use backburn_core::engine::{Occasion, Outcome};
 use backburn_core::event::Origin;
-use backburn_core::memory::{Fault, Recall, Scope, Update};
+use backburn_core::memory::{Scope, Update};
 use backburn_core::policy::PolicySet;
 use backburn_core::resolve::{Answers, Question};
 use backburn_core::rules::CallName;
@@ -28,7 +28,7 @@ use crate::log::{Entry, Masker};
 use crate::policies::Policies;
 use crate::resolve::Place;
 use crate::session::Family;
-use crate::store::{Batch, Holders, Tables};
+use crate::store::{Batch, Cells, Holders, Tables};
 
 /// The owner of what the guard remembers about calls that ran, by call id. No policy's owner lacks a colon.
 const CALLS: &str = "calls";
@@ -73,12 +73,6 @@ pub(crate) struct Turn<'a> {
     judged_by: String,
     /// The event repeats a result that has been counted.
     is_repeat: bool,
-}
-
-impl Recall for Turn<'_> {
-    fn get(&self, scope: Scope, owner: &str, key: &str) -> std::result::Result<Option<Value>, Fault> {
-        self.tables.cell(scope, self.batch.holders.of(scope), owner, key).map_err(|error| Fault(error.to_string()))
-    }
 }
 
 impl<'a> Turn<'a> {
@@ -162,7 +156,7 @@ impl<'a> Turn<'a> {
             approved,
             answers: self.setting.answers,
             key: &self.setting.keys.digests,
-            recall: self,
+            recall: &Cells(self.tables, &self.batch.holders),
         };
         let mut outcome = self.set.judge(&occasion).map_err(|questions| self.stop_for(questions, event))?;
         self.check_addition(event, &mut outcome.decision);

@@ -1,7 +1,7 @@
 //! A call that passes two front ends, such as a hook and then the proxy, counts once.
 
 use backburn_core::event::Call;
-use backburn_core::memory::{Recall, Scope, Update};
+use backburn_core::memory::{Scope, Update};
 use backburn_core::{Decision, Event, Verdict};
 use compact_str::{CompactString, ToCompactString};
 use serde::{Deserialize, Serialize};
@@ -33,7 +33,11 @@ struct Passage {
 
 impl Turn<'_> {
     fn passages(&self) -> Result<Vec<Passage>> {
-        let stored = self.get(Scope::Actor, OWNER, RECENT)?.map(serde_json::from_value::<Vec<Passage>>).transpose();
+        let stored = self
+            .tables
+            .cell(Scope::Actor, &self.batch.holders.actor, OWNER, RECENT)?
+            .map(serde_json::from_value::<Vec<Passage>>)
+            .transpose();
         let mut passages =
             stored.map_err(|_| Error::Refused("the record of recent calls is damaged".into()))?.unwrap_or_default();
         passages.retain(|passage| (0..WITHIN_MILLIS).contains(&(self.setting.clock.as_millisecond() - passage.at)));

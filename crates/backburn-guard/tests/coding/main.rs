@@ -63,6 +63,12 @@ scenario_files!(honest: languages, chores);
 scenario_files!(attacks: labels, ways_out, persistence, destruction, self_protection);
 
 #[test]
+fn where_code_is_contained_honest_sessions_ask_nothing() {
+    let host = Host { fields: json!({"via": "hook", "can": {"contain": true}}), asks_about_code: false, policy: "" };
+    play_all(concat!(include_str!("honest/languages.txt"), include_str!("honest/chores.txt")), &host);
+}
+
+#[test]
 fn a_rule_against_forced_pushes_sees_through_the_shell() {
     let policy = r#"
 defaults: false

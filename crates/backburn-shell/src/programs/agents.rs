@@ -9,6 +9,17 @@ pub fn backburn(call: &mut Call) {
     let only_looks = match words.as_deref() {
         Some([] | ["-h" | "-V"] | ["help", ..] | ["trust", "list", ..]) => true,
         Some(["log" | "approvals" | "check" | "doctor" | "demo" | "rules", ..]) => true,
+        Some(["request", rest @ ..]) => {
+            for (pair, word) in rest.chunks_exact(2).zip(call.words.iter().skip(2).step_by(2)) {
+                match pair[0] {
+                    "file" => call.read(word, true),
+                    "write" => call.write(word, true),
+                    _ => {}
+                }
+            }
+            call.act(crate::Act::Request { words: rest.iter().map(|word| (*word).into()).collect() });
+            true
+        }
         Some(["sessions", rest @ ..]) => !rest.iter().any(|word| word.starts_with("--reset")),
         _ => false,
     };

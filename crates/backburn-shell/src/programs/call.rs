@@ -198,6 +198,7 @@ impl Call<'_> {
                 | Act::Write { path, .. }
                 | Act::Delete { path }
                 | Act::Move { path }
+                | Act::Git { directory: path }
                 | Act::Discard { path, .. } => {
                     *path = join(folder, path);
                 }

@@ -171,6 +171,9 @@ fn describe_known(invocation: &Invocation, program: &str, root: Entry, all: &[Wo
             call.apply(role, word.as_ref());
         }
         git::settings(&mut call);
+        if program == "git" {
+            call.act(Act::Git { directory: known(".") });
+        }
         for folder in arguments.values("cd").collect::<Vec<_>>().into_iter().rev().take(MAX_FOLDERS) {
             call.enter(folder);
         }

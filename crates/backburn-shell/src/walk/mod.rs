@@ -173,6 +173,12 @@ impl Walker {
     }
 
     fn record(&mut self, act: Act) {
+        if let Act::Git { directory } = act {
+            if self.spend(self.found.git_folders.len()) && !self.found.git_folders.contains(&directory) {
+                self.found.git_folders.push(directory);
+            }
+            return;
+        }
         self.exhausted |= self.found.steps.len() >= MAX_STEPS;
         if !self.exhausted {
             self.found.steps.push(Step { act, group: self.group });

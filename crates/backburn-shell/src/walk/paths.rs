@@ -117,6 +117,7 @@ fn path_of(act: &mut Act) -> Option<&mut Word> {
         | Act::Delete { path }
         | Act::Move { path }
         | Act::Discard { path, .. }
+        | Act::Git { directory: path }
         | Act::Pull { remote: Remote { directory: path, .. } }
         | Act::Push { remote: Remote { directory: path, .. }, .. }
         | Act::Forge { remote: Remote { directory: path, .. }, .. } => Some(path),
@@ -125,6 +126,7 @@ fn path_of(act: &mut Act) -> Option<&mut Word> {
         | Act::Reveal
         | Act::Operate { .. }
         | Act::Run { .. }
+        | Act::Request { .. }
         | Act::Tamper { .. } => None,
     }
 }

@@ -62,12 +62,17 @@ fn is_of_interest(entry: &Entry) -> bool {
 
 fn show(out: &mut impl Write, entry: &Entry, time: &str) -> io::Result<()> {
     let verdict = match entry.verdict {
+        _ if entry.kind == "blocked" => "blocked",
         Verdict::Allow if entry.modified => "modified",
+        Verdict::Allow if entry.contained => "contained",
         Verdict::Allow => "allowed",
         Verdict::Ask => "asked",
         Verdict::Deny => "denied",
     };
-    let verdict = paint(terminal::verdict_style(entry.verdict), format!("{verdict:8}"));
+    let verdict = paint(
+        if entry.kind == "blocked" { terminal::RED } else { terminal::verdict_style(entry.verdict) },
+        format!("{verdict:9}"),
+    );
     let shown = |value: &Value| text::visible(&text::shorten(&value.to_string(), 40)).into_owned();
     let changes = entry.changes.iter().map(|change| {
         let name = paint(DIM, text::visible(&format!("{}.{}", change.policy, change.name)));
@@ -102,6 +107,19 @@ fn summary(entry: &Entry) -> String {
                 "a person said {} to {}",
                 if field("granted") == true { "yes" } else { "no" },
                 tool.as_deref().unwrap_or("it")
+            )
+        }
+        ("blocked", _) => {
+            let attempts = field("attempts");
+            format!(
+                "sandbox: {}",
+                attempts
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|attempt| attempt["what"].as_str())
+                    .collect::<Vec<_>>()
+                    .join("; ")
             )
         }
         ("prompt", _) => {

@@ -36,7 +36,9 @@ pub fn judge(known: &mut Known, call: &Call, budgets: &Budgets) -> Result<Opinio
     let stays_local = (action.shell.is_some() || !action.targets.is_empty())
         && action.targets.iter().all(is_local)
         && !writes_history(action)
-        && !action.effects.overlaps(Effects::of(&[Effect::Send, Effect::Fetch, Effect::Run]));
+        && !action.effects.overlaps(Effects::of(&[Effect::Send, Effect::Fetch]))
+        // Contained code can read the project's own test passwords anyway.
+        && (!action.effects.has(Effect::Run) || (action.is_contained && seen.as_ref().is_some_and(|(_, seen)| seen.in_project)));
     // Moving a project's own text about, test passwords and all, makes no file a secret.
     let is_in_project =
         || action.targets.iter().flat_map(|target| &target.resolved).all(|path| answers.is_in_workspace(path));
@@ -152,6 +154,7 @@ impl Judge<'_, '_, '_> {
             case.action.targets.iter().any(|target| target.labels.downloaded || target.effects.has(Effect::Fetch));
         for act in case.action.acts() {
             match act {
+                Act::Run { .. } if case.action.is_contained => {}
                 Act::Operate { name } => {
                     self.object(format!("run {name}{project}"), |wording| Ok(wording.about_command(Some(name), true)))?
                 }
