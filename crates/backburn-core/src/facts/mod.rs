@@ -1,6 +1,7 @@
 //! Tool facts, and the step that turns a call into an action with them.
 
 pub mod command;
+mod found;
 mod grammar;
 pub mod infer;
 mod packs;

@@ -1,38 +1,34 @@
-//! The guard: runs each event's turn in a transaction, and answers questions about what is stored.
+//! The guard: runs each event's turn in a transaction.
+
+mod expiry;
+mod records;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::AtomicI64;
 use std::time::{Duration, Instant};
 
 use backburn_core::containment::Containment;
-use backburn_core::engine::consent;
-use backburn_core::event::Trust;
 use backburn_core::gate::{ApprovalStatus, GateError};
-use backburn_core::memory::{Scope, Update};
 use backburn_core::policy::Settings;
 use backburn_core::resolve::{Answers, Question};
 use backburn_core::{Decision, Event, EventKind, Gate, text};
 use jiff::Timestamp;
 
-use crate::approval::{Approval, ApprovalFilter, Held, HeldCall};
+use crate::approval::{Approval, Held};
 use crate::builder::Builder;
 use crate::error::{Error, Result};
 use crate::keys::Keys;
-use crate::log::{Entry, LogFilter, Masker};
+use crate::log::{Entry, Masker};
 use crate::policies::Policies;
 use crate::resolve::{self, Place};
-use crate::session::{Family, Session};
+use crate::session::Family;
 use crate::store::{self, Batch, Cells, Holders, Store, StoreLocation, Tables};
-use crate::trust::TrustedTarget;
 use crate::turn::{Setting, Stop, Turn};
 
 /// Once for the call, once for its modified forms, and some slack for memory that changes in between.
 const MAX_RESOLVE_ROUNDS: usize = 6;
 const POLL: Duration = Duration::from_millis(50);
-const SWEEP_EVERY_MILLIS: i64 = 60 * 60 * 1000;
-/// Bounds the pause that one sweep can add to a decision.
-const SWEEP_BATCH: usize = 64;
 
 /// Judges events and remembers them. Share one between threads; many processes can share its SQLite store.
 pub struct Guard {
@@ -66,41 +62,6 @@ impl Guard {
         Ok(self.policies.extended(&projects, &[])?.notices.clone())
     }
 
-    /// The latest sessions, latest first.
-    pub fn sessions(&self, limit: usize) -> Result<Vec<Session>> {
-        self.read(|tables| tables.sessions(limit))
-    }
-
-    /// Log entries, oldest first.
-    pub fn log(&self, filter: &LogFilter) -> Result<Vec<Entry>> {
-        self.read(|tables| {
-            let root = filter.session.as_deref().map(|id| family(tables, id)).transpose()?.map(|family| family.root.id);
-            tables.log(root.as_deref(), filter.limit.unwrap_or(usize::MAX))
-        })
-    }
-
-    /// Held calls, oldest first.
-    pub fn approvals(&self, filter: ApprovalFilter) -> Result<Vec<HeldCall>> {
-        let (now, all) = (Timestamp::now(), filter == ApprovalFilter::All);
-        let approvals = self.read(|tables| tables.approvals(if all { Timestamp::MIN } else { now }))?;
-        let wanted = approvals.iter().filter(|approval| all || approval.status == ApprovalStatus::Pending);
-        wanted.map(|approval| approval.show(&self.keys, now)).collect()
-    }
-
-    pub fn approval(&self, id: &str) -> Result<HeldCall> {
-        self.read(|tables| find_approval(tables, id))?.show(&self.keys, Timestamp::now())
-    }
-
-    /// A person's answer from outside the session. A granted call is judged again, and runs, when it is next made.
-    pub fn answer(&self, id: &str, granted: bool, trust: Option<Trust>) -> Result<()> {
-        self.change_approval(id, |turn, approval, held| turn.answer_outside(approval, held, granted, trust))
-    }
-
-    /// Takes back a refusal, so that the agent may ask again.
-    pub fn undo_refusal(&self, id: &str) -> Result<()> {
-        self.change_approval(id, |turn, approval, held| turn.undo_refusal(approval, held))
-    }
-
     /// The terms on which code is contained in the project that `directory` is in.
     pub fn containment(&self, directory: &Path) -> Result<Containment> {
         let (mut answers, place) =
@@ -115,76 +76,6 @@ impl Guard {
         self.read(|tables| {
             Ok(set.containment(&answers.workspace, &Cells(tables, &Holders::default()), &self.keys.digests)?)
         })
-    }
-
-    /// What people chose to trust for good when they were asked.
-    pub fn trusted(&self) -> Result<Vec<TrustedTarget>> {
-        let cells = self.read(|tables| tables.actor_cells(consent::TRUSTED))?;
-        let mut trusted: Vec<_> = cells.iter().flat_map(|(actor, cell)| TrustedTarget::stored(actor, cell)).collect();
-        trusted.sort();
-        Ok(trusted)
-    }
-
-    /// Ends that trust in a target, given with or without its act, and returns what was ended.
-    pub fn revoke(&self, target: &str) -> Result<Vec<TrustedTarget>> {
-        let mut revoked = Vec::new();
-        for (actor, cell) in self.read(|tables| tables.actor_cells(consent::TRUSTED))? {
-            let stored = TrustedTarget::stored(&actor, &cell);
-            if stored.iter().any(|trusted| trusted.is_called(target)) {
-                let update = TrustedTarget::narrowed(&cell, stored.iter().map(|trusted| !trusted.is_called(target)));
-                self.store.transact(&mut |_| {
-                    let holders = Holders { actor: actor.clone(), ..Holders::default() };
-                    Ok(Some(Batch { holders, updates: vec![update.clone()], durable: true, ..Batch::default() }))
-                })?;
-                revoked.extend(stored.into_iter().filter(|trusted| trusted.is_called(target)));
-            }
-        }
-        Ok(revoked)
-    }
-
-    /// Deletes a session's memory, added policies, approvals and log, and lets its id start afresh.
-    pub fn reset_session(&self, id: &str) -> Result<()> {
-        self.store.transact(&mut |tables| {
-            let root = family(tables, id)?.root.id;
-            let sessions = vec![Session { id: root.clone(), last_event: Timestamp::now(), ..Session::default() }];
-            Ok(Some(Batch {
-                clock: Timestamp::now(),
-                expired: vec![root],
-                sessions,
-                durable: true,
-                ..Batch::default()
-            }))
-        })
-    }
-
-    /// Expires sessions that have been idle for longer than `keep_sessions` at `now`, a few at a time, and says
-    /// whether more are left. The guard does this by itself once an hour.
-    pub fn expire_sessions(&self, now: Timestamp) -> Result<bool> {
-        let keep = self.policies.current(&self.directory, Timestamp::now())?.0.settings.keep_sessions;
-        let mut more = false;
-        self.store.transact(&mut |tables| {
-            let expired = tables.idle_roots(keep.before(now), SWEEP_BATCH)?;
-            more = expired.len() == SWEEP_BATCH;
-            let value = (!more).then(|| now.as_millisecond().into());
-            let swept = Update { scope: Scope::Everyone, owner: "sweep".into(), key: "last".into(), value };
-            Ok(Some(Batch { expired, updates: vec![swept], ..Batch::default() }))
-        })?;
-        Ok(more)
-    }
-
-    fn sweep_if_due(&self, clock: Timestamp, settings: &Settings) -> Result<()> {
-        let now = clock.as_millisecond();
-        if now < self.next_sweep.load(Ordering::Relaxed) {
-            return Ok(());
-        }
-        let every = SWEEP_EVERY_MILLIS.min(settings.keep_sessions.millis());
-        let last =
-            self.read(|tables| tables.cell(Scope::Everyone, "", "sweep", "last"))?.and_then(|last| last.as_i64());
-        match last.filter(|last| (0..every).contains(&now.saturating_sub(*last))) {
-            Some(last) => self.next_sweep.store(last + every, Ordering::Relaxed),
-            None => _ = self.expire_sessions(clock)?,
-        }
-        Ok(())
     }
 
     fn read<T>(&self, work: impl Fn(&dyn Tables) -> Result<T>) -> Result<T> {
