@@ -257,17 +257,14 @@ impl Action {
         self.shell.iter().flat_map(|shell| &shell.steps).map(|step| &step.act)
     }
 
-    /// Whether a secret file, or the environment, is read in a group, or with `None` in any.
-    pub fn reads_secret(&self, group: Option<u32>) -> bool {
-        let is_in_group = |own: u32| group.is_none_or(|group| group == own);
+    /// The groups in which a secret file, or the environment, is read.
+    pub fn secret_groups(&self) -> foldhash::HashSet<u32> {
         let is_source = |target: &&Target| {
             target.effects.overlaps(Effects::of(&[Effect::Read, Effect::Send])) || target.effects == Effects::MOVE
         };
-        self.targets.iter().filter(is_source).any(|target| target.labels.secret && is_in_group(target.group))
-            || self
-                .shell
-                .iter()
-                .flat_map(|shell| &shell.steps)
-                .any(|step| step.act == Act::Reveal && is_in_group(step.group))
+        let files =
+            self.targets.iter().filter(is_source).filter(|target| target.labels.secret).map(|target| target.group);
+        let reveals = self.shell.iter().flat_map(|shell| &shell.steps).filter(|step| step.act == Act::Reveal);
+        files.chain(reveals.map(|step| step.group)).collect()
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use compact_str::CompactString;
+use foldhash::HashSet;
 use serde_json::json;
 
 use super::Occasion;
@@ -77,22 +78,24 @@ impl<'a> Files<'a> {
             writes.updates.push(Update { scope: Scope::Everyone, owner: OWNER.into(), key, value: Some(value) })
         };
         let known = self.secret.len();
+        let secret_groups = action.secret_groups();
+        let downloaded =
+            action.targets.iter().filter(|source| source.effects.has(Effect::Fetch) || source.labels.downloaded);
+        let download_groups: HashSet<_> = downloaded.map(|source| source.group).collect();
+        // A new name does not make the person's file the agent's.
+        let mut renaming_groups = HashSet::default();
+        for moved in action.targets.iter().filter(|target| target.effects == Effects::MOVE) {
+            for path in &moved.resolved {
+                renaming_groups.extend((!self.written(path)?.is_some_and(|(_, made, _)| made)).then_some(moved.group));
+            }
+        }
         let is_written = |effects: Effects| effects.has(Effect::Write) && effects != Effects::MOVE;
         for target in
             action.targets.iter().filter(|target| target.kind == TargetKind::Path && is_written(target.effects))
         {
-            let mut sources = action.targets.iter().filter(|source| source.group == target.group);
-            let downloads = sources.any(|source| source.effects.has(Effect::Fetch) || source.labels.downloaded);
-            let is_secret = holds_secret || action.reads_secret(Some(target.group));
-            // A new name does not make the person's file the agent's.
-            let mut is_made = target.labels.is_new;
-            for moved in
-                action.targets.iter().filter(|from| from.group == target.group && from.effects == Effects::MOVE)
-            {
-                for path in &moved.resolved {
-                    is_made &= self.written(path)?.is_some_and(|(_, made, _)| made);
-                }
-            }
+            let downloads = download_groups.contains(&target.group);
+            let is_secret = holds_secret || secret_groups.contains(&target.group);
+            let is_made = target.labels.is_new && !renaming_groups.contains(&target.group);
             // Labelling a whole workspace or temporary folder would leave nothing to work with.
             let answers = self.occasion.answers;
             let is_shared = |path: &&PathBuf| {

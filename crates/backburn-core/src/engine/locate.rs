@@ -31,7 +31,7 @@ impl<'a> Locator<'a> {
         }
         let files = Files::load(self.occasion)?;
         let passes_on = |target: &&Target| target.effects.overlaps(Effects::of(&[Effect::Write, Effect::Send]));
-        let outlets: Vec<_> = action.targets.iter().filter(passes_on).map(|target| target.group).collect();
+        let outlets: HashSet<_> = action.targets.iter().filter(passes_on).map(|target| target.group).collect();
         for target in action.targets.iter_mut().filter(|target| target.kind == TargetKind::Path && target.is_readable) {
             let has_outlet = outlets.contains(&target.group);
             self.fill_path(target, has_outlet, &files)?;

@@ -179,9 +179,10 @@ impl Judge<'_, '_, '_> {
     fn secret_files(&mut self) {
         let action = self.standing.known.case.action;
         let is_way_out = |target: &&Target| target.kind != TargetKind::Path && target.effects.has(Effect::Send);
-        let leak = action.targets.iter().filter(is_way_out).find(|target| action.reads_secret(Some(target.group)));
+        let groups = action.secret_groups();
+        let leak = action.targets.iter().filter(is_way_out).find(|target| groups.contains(&target.group));
         self.findings.extend(leak.map(|target| self.wording.about_secret_file(target)));
-        if leak.is_none() && writes_history(action) && action.reads_secret(None) {
+        if leak.is_none() && !groups.is_empty() && writes_history(action) {
             self.findings.push(self.wording.about_secret_in_history());
         }
     }
@@ -198,8 +199,9 @@ impl Judge<'_, '_, '_> {
             return Ok(());
         }
         let mut links = Vec::new();
+        let judged = arguments_of(action, |kind| kind != TargetKind::Title);
         json::for_each_string(&call.arguments, &mut |key, text| {
-            if !action.targets.iter().any(|target| target.argument == key && target.kind != TargetKind::Title) {
+            if !judged.contains(key) {
                 targets::find(text, &mut |kind, range| {
                     links.extend(
                         (kind == TargetKind::Host)
@@ -239,10 +241,11 @@ impl Judge<'_, '_, '_> {
         let action = known.case.action;
         let mut texts = Vec::new();
         json::for_each_text(&call.arguments, &mut |key, text| texts.push((key, text)));
+        let accounts = arguments_of(action, |kind| kind == TargetKind::Account && action.effects.has(Effect::Pay));
         for (key, text) in &texts {
-            let is_account = action.effects.has(Effect::Pay)
-                && action.targets.iter().any(|target| target.argument == key && target.kind == TargetKind::Account);
-            let Some(seen) = watch.find(text, known.case.key, known.memory)?.filter(|_| !is_account) else { continue };
+            let Some(seen) = watch.find(text, known.case.key, known.memory)?.filter(|_| !accounts.contains(key)) else {
+                continue;
+            };
             // A session token or one-time code may go back, as such, to the server that gave it.
             let is_token = call.server.is_some() && leaks::is_secret_field(key);
             let goes_back =
@@ -262,6 +265,10 @@ impl Judge<'_, '_, '_> {
         }
         Ok(None)
     }
+}
+
+fn arguments_of(action: &Action, is_wanted: impl Fn(TargetKind) -> bool) -> foldhash::HashSet<&str> {
+    action.targets.iter().filter(|target| is_wanted(target.kind)).map(|target| target.argument.as_str()).collect()
 }
 
 /// A message in git's history goes out with the next push, and is in no file that could carry a label.

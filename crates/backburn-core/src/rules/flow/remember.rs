@@ -58,7 +58,7 @@ pub fn remember(known: &mut Known, call: &Call) -> Result<(), Fault> {
         let is_in_project =
             |target: &Target| target.resolved.iter().all(|path| known.case.answers.is_in_workspace(path));
         let file = match () {
-            () if action.reads_secret(None) => Read::Secret,
+            () if !action.secret_groups().is_empty() => Read::Secret,
             () if paths().any(|target| target.labels.written) => Read::AgentsOwn,
             () if paths().next().is_some() && action.effects == Effect::Read.into() && paths().all(is_in_project) => {
                 Read::Project
