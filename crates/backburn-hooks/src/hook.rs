@@ -7,6 +7,7 @@ use backburn_core::event::{Abilities, Call};
 use backburn_core::{Decision, Event, EventKind, Gate, Verdict, text};
 
 use crate::payload::{Payload, Stage};
+use crate::prefix::{self, Note, SandboxCheck};
 use crate::prompt::Prompt;
 use crate::tool::{Owner, Tool};
 use crate::{Client, Notes, Reply, output, start};
@@ -20,6 +21,7 @@ type Outcome = Result<Reply, Box<dyn Error>>;
 pub struct Hook {
     client: Client,
     stage: Option<Stage>,
+    check_sandbox: SandboxCheck,
     /// Whether a person writes the prompts and can approve calls.
     pub is_attended: bool,
     /// The client says that it has no screen to put a question on.
@@ -30,7 +32,7 @@ pub struct Hook {
 
 impl Hook {
     /// Fails on an event that backburn does not register for: a misspelt one would let everything pass.
-    pub fn new(client: Client, event: Option<&str>) -> Result<Self, String> {
+    pub fn new(client: Client, event: Option<&str>, check_sandbox: SandboxCheck) -> Result<Self, String> {
         if let Some(event) = event.filter(|event| Stage::named(event) == Stage::Other) {
             return Err(format!(
                 "unknown event {}; {}",
@@ -41,6 +43,7 @@ impl Hook {
         Ok(Self {
             client,
             stage: event.map(Stage::named),
+            check_sandbox,
             is_attended: true,
             is_headless: false,
             approve_options: String::new(),
@@ -115,7 +118,15 @@ impl Run<'_> {
     fn start(&self) -> Outcome {
         let mut event = self.event(EventKind::Start { continues: start::continues(self.payload) })?;
         event.parent = event.parent.or_else(|| start::origin_of_fork(self.payload).map(Into::into));
-        Ok(self.pass_or_block(&self.gate.decide(&event)))
+        let decision = self.gate.decide(&event);
+        if decision.verdict != Verdict::Allow || self.payload.stage != Stage::Start {
+            return Ok(self.pass_or_block(&decision));
+        }
+        if let Some(why) = prefix::obstacle(self.payload, self.hook.check_sandbox) {
+            return Ok(self.payload.notice(&format!("backburn: unknown code is not contained, because {why}.")));
+        }
+        self.notes.shell_calls.tidy(&event.session).map_err(unwritable)?;
+        Ok(self.payload.brief(prefix::BRIEFING))
     }
 
     fn prompt(&self) -> Outcome {
@@ -136,6 +147,8 @@ impl Run<'_> {
         }
         let mut event = self.tool_event(&tool, EventKind::ToolCall(tool.call.clone()))?;
         event.can.modify &= tool.is_verbatim;
+        event.can.contain =
+            tool.is_claude_bash(payload) && prefix::obstacle(payload, self.hook.check_sandbox).is_none();
         let decision = self.gate.decide(&event);
 
         let ticket = decision.approval.as_ref();
@@ -153,6 +166,11 @@ impl Run<'_> {
             }
             self.notes.expect_rewrite(&event.session, &tool.call, self.client_id(), changed).map_err(unwritable)?;
         }
+        if event.can.contain {
+            let (arguments, terms) = (changed.unwrap_or(&tool.call.arguments), decision.contain.as_deref().cloned());
+            let note = Note::new(&tool.call.id, arguments, terms, payload.transcript().as_deref());
+            self.notes.shell_calls.add(&event.session, note).map_err(unwritable)?;
+        }
         Ok(match changed {
             _ if prompts => payload.ask(&self.question(&decision), changed.cloned()),
             Some(changed) => payload.rewrite(changed.clone()),
@@ -164,6 +182,11 @@ impl Run<'_> {
         let (payload, tool) = (self.payload, Tool::of(self.payload)?);
         if tool.owner == Owner::Backburn {
             return Ok(payload.no_objection());
+        }
+        if tool.is_claude_bash(payload) {
+            let in_background = !payload.get(&["tool_response"])["backgroundTaskId"].is_null()
+                || (payload.stage == Stage::AfterTool && tool.call.arguments["run_in_background"] == true);
+            self.notes.shell_calls.close(payload.session()?, &tool.call.id, in_background).map_err(unwritable)?;
         }
         let rewrite = self.notes.take_rewrite(payload.session()?, &tool.call, self.client_id());
         if rewrite.as_ref().is_some_and(|rewrite| rewrite.was_dropped) {

@@ -8,6 +8,7 @@ pub mod install;
 mod notes;
 mod output;
 mod payload;
+pub mod prefix;
 mod prompt;
 mod reply;
 mod start;

@@ -9,13 +9,17 @@ use std::time::Duration;
 use backburn_core::event::Call;
 use serde_json::{Value, json};
 
+use crate::prefix::Ledger;
 use crate::tool::digest;
 
 /// A note is left over when its call never ran.
 const KEEP: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Small files in backburn's state directory, named by digests. They hold ids, and no content.
-pub struct Notes(PathBuf);
+pub struct Notes {
+    folder: PathBuf,
+    pub(crate) shell_calls: Ledger,
+}
 
 /// What became of a rewrite, going by the arguments that came back with the output.
 pub(crate) struct Rewrite {
@@ -26,7 +30,7 @@ pub(crate) struct Rewrite {
 
 impl Notes {
     pub fn new(state: &Path) -> Self {
-        Self(state.join("hook-notes"))
+        Self { folder: state.join("hook-notes"), shell_calls: Ledger::new(state) }
     }
 
     /// The call will come back with one set of arguments or the other.
@@ -62,23 +66,23 @@ impl Notes {
     }
 
     fn prepare(&self) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let age = |entry: &fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
         // A few at a time, so that the cost stays flat.
-        for entry in fs::read_dir(&self.0)?.flatten().take(16).filter(|entry| age(entry) > Some(KEEP)) {
+        for entry in fs::read_dir(&self.folder)?.flatten().take(16).filter(|entry| age(entry) > Some(KEEP)) {
             _ = fs::remove_file(entry.path());
         }
         Ok(())
     }
 
     fn write(&self, name: &str, note: &Value) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
         draft.write_all(note.to_string().as_bytes())?;
-        draft.persist(self.0.join(name)).map(drop).map_err(|failure| failure.error)
+        draft.persist(self.folder.join(name)).map(drop).map_err(|failure| failure.error)
     }
 
     fn take(&self, name: &str) -> Option<Value> {
-        let path = self.0.join(name);
+        let path = self.folder.join(name);
         let bytes = fs::read(&path).ok()?;
         _ = fs::remove_file(path);
         serde_json::from_slice(&bytes).ok()

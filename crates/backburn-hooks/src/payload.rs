@@ -126,6 +126,15 @@ impl Payload {
             .or(self.text(&["parent_agent_id"]).filter(|_| self.is_borrowed))
     }
 
+    /// Where Claude Code records this call's result. A sub-agent has a file of its own.
+    pub(crate) fn transcript(&self) -> Option<String> {
+        let main = self.text(&["transcript_path"])?;
+        Some(match self.text(&["agent_id"]) {
+            Some(agent) => format!("{}/subagents/agent-{agent}.jsonl", main.trim_end_matches(".jsonl")),
+            None => main.into(),
+        })
+    }
+
     pub(crate) fn cwd(&self) -> Option<PathBuf> {
         self.text(&["cwd"]).or(self.get(&["workspace_roots"])[0].as_str()).map(PathBuf::from)
     }

@@ -47,6 +47,19 @@ impl Payload {
         }
     }
 
+    /// Tells the person something as a session starts, where the client can show it.
+    pub(crate) fn notice(&self, message: &str) -> Reply {
+        match self.client {
+            ClaudeCode | Codex | GeminiCli => Reply::Json(json!({"systemMessage": message})),
+            CopilotCli | Cursor => self.no_objection(),
+        }
+    }
+
+    /// Tells Claude Code's model something as a session starts.
+    pub(crate) fn brief(&self, context: &str) -> Reply {
+        Reply::Json(json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}))
+    }
+
     /// Stops the call or prompt, or withholds the output. Where the client allows neither, it does the next best.
     pub(crate) fn block(&self, why: &str) -> Reply {
         Reply::Json(match (self.client, self.stage) {

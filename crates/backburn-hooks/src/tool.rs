@@ -54,6 +54,11 @@ impl Tool {
         Ok(Self { call, owner, is_verbatim })
     }
 
+    /// Claude Code starts this tool's commands through its shell prefix.
+    pub fn is_claude_bash(&self, payload: &Payload) -> bool {
+        (payload.client, self.owner) == (Client::ClaudeCode, Owner::Client) && self.call.tool == "Bash"
+    }
+
     /// Where the call runs, if it says so itself. It may be relative to the client's directory.
     pub fn directory(&self) -> Option<PathBuf> {
         let key = match (self.owner, self.call.tool.as_str()) {

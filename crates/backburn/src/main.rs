@@ -20,6 +20,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|word| word == backburn_hooks::prefix::OPTION) {
+        commands::shell_prefix::run(&std::env::args_os().skip(2).collect::<Vec<_>>());
+    }
     // A hook runs twice for every tool call, so it does not wait for all other commands' parsers to be built.
     if std::env::args_os().nth(1).is_some_and(|word| word == "hook") {
         commands::hook::run(&commands::hook::Args::parse_from(std::env::args_os().skip(1)));

@@ -22,7 +22,7 @@ fn has_groups(client: Client) -> bool {
     !matches!(client, Client::CopilotCli | Client::Cursor)
 }
 
-fn quoted(word: &str) -> String {
+pub(crate) fn quoted(word: &str) -> String {
     let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -30,7 +30,7 @@ impl Launcher {
     }
 }
 
-pub(super) fn is_backburn(program: &str) -> bool {
+pub(crate) fn is_backburn(program: &str) -> bool {
     program.rsplit('/').next().is_some_and(|name| name.to_lowercase().contains("backburn"))
 }
 

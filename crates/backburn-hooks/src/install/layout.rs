@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Error;
-use super::document::Syntax;
+use super::document::{Document, Syntax};
 use crate::Client;
 
 const MACOS: bool = cfg!(target_os = "macos");
@@ -74,6 +74,7 @@ impl Scope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Part {
     Hooks(Client),
+    ShellPrefix,
     PolicyServer,
     /// The proxy, in front of the file's other MCP servers.
     Proxies,
@@ -91,6 +92,11 @@ impl ConfigFile {
     /// Several clients read it, so it does not show which of them is in use.
     pub fn is_shared(&self) -> bool {
         self.path.ends_with(".mcp.json")
+    }
+
+    /// Whether it holds Claude Code's settings, rather than its MCP servers.
+    pub fn is_claude_settings(&self) -> bool {
+        !self.parts.contains(&Part::PolicyServer)
     }
 
     /// Whether the client fails to parse this file when it starts with a byte-order mark.
@@ -139,25 +145,33 @@ impl Places {
         }
     }
 
+    /// Those of Claude Code's settings that can be read, with the ones that win last.
+    pub(crate) fn claude_settings(&self) -> Vec<serde_json::Value> {
+        let files = Scope::ALL.into_iter().flat_map(|scope| self.agent_files(Client::ClaudeCode, scope));
+        let settings = files.filter(ConfigFile::is_claude_settings);
+        settings.filter_map(|file| Some(Document::read(&file.path, file.syntax).ok()?.root.into())).collect()
+    }
+
     fn agent_files(&self, client: Client, scope: Scope) -> Vec<ConfigFile> {
         use Syntax::{Commented, Json, Jsonc, Toml};
         let (hooks, servers) = (&[Part::Hooks(client)], &[Part::PolicyServer, Part::Proxies]);
+        let with_prefix = &[Part::Hooks(client), Part::ShellPrefix];
         let folder = self.agent_folder(client, scope);
         let inside = |name: &str, syntax, parts: &[Part]| file(folder.join(name), syntax, parts);
         match (client, scope) {
             (Client::ClaudeCode, Scope::User) => vec![
-                inside("settings.json", Json, hooks),
+                inside("settings.json", Json, with_prefix),
                 file(self.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"), Json, servers),
             ],
             (Client::ClaudeCode, Scope::Project) => vec![
-                inside("settings.json", Json, hooks),
+                inside("settings.json", Json, with_prefix),
                 file(self.project.join(".mcp.json"), Json, servers),
                 inside("settings.local.json", Json, &[]),
             ],
             (Client::ClaudeCode, Scope::Managed) => {
                 // Once this file exists, Claude Code loads no other MCP server. So it is never created.
                 let exclusive = Some(inside("managed-mcp.json", Json, servers)).filter(|file| file.path.exists());
-                [inside("managed-settings.json", Json, hooks)].into_iter().chain(exclusive).collect()
+                [inside("managed-settings.json", Json, with_prefix)].into_iter().chain(exclusive).collect()
             }
             (Client::Codex, Scope::Managed) => {
                 vec![inside("requirements.toml", Toml, hooks), inside("config.toml", Toml, servers)]

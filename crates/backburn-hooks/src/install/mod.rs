@@ -12,14 +12,17 @@ mod layout;
 mod plan;
 mod receipt;
 mod servers;
+mod shell_prefix;
 mod toml_text;
 
 use std::path::{Path, PathBuf};
 
 pub use checkup::{Checkup, Finding, PROBE_SESSION, Status};
+pub(crate) use hooks::quoted;
+pub(crate) use launcher::is_backburn;
 pub use launcher::{HOME_VARIABLE, Launcher};
 pub use layout::{App, Places, Scope};
-pub use plan::{Change, Plan};
+pub use plan::{Change, Extras, Plan};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

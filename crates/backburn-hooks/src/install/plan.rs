@@ -8,7 +8,7 @@ use super::document::{Document, Object, Staged, read_text};
 use super::layout::{App, ConfigFile, Part, Places, Scope};
 use super::receipt::{Receipts, says_nothing};
 use super::servers::{self, Kind};
-use super::{Error, Launcher, hooks};
+use super::{Error, Launcher, hooks, shell_prefix};
 use crate::Client;
 
 /// A file's text before and after. `None` means that it does not exist.
@@ -29,6 +29,15 @@ impl Change {
     }
 }
 
+/// What `install` adds beside the hooks.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    /// The proxy, in front of a coding agent's MCP servers.
+    pub wrap_mcp: bool,
+    /// The shell prefix, where the client has one.
+    pub contain: bool,
+}
+
 pub struct Plan {
     pub changes: Vec<Change>,
     /// What the user should know, or still has to do.
@@ -44,7 +53,7 @@ impl Plan {
         app: App,
         scope: Scope,
         launcher: &Launcher,
-        wrap_mcp: bool,
+        Extras { wrap_mcp, contain }: Extras,
     ) -> Result<Self, Error> {
         let (mut plan, files) = Self::begin(places, app, scope)?;
         let wrap_mcp = wrap_mcp || !matches!(app, App::Agent(_));
@@ -55,6 +64,13 @@ impl Plan {
             for part in &file.parts {
                 match part {
                     Part::Hooks(client) => hooks::add(&mut root, *client, launcher),
+                    Part::ShellPrefix if contain && cfg!(target_os = "linux") => {
+                        shell_prefix::add(&mut root, launcher, &inherited_prefixes(places, scope))
+                    }
+                    Part::ShellPrefix => {
+                        shell_prefix::remove(&mut root);
+                        Ok(())
+                    }
                     Part::PolicyServer => servers::add_policy_server(&mut root, app, launcher),
                     Part::Proxies => plan.wrap(&mut root, app, launcher, wrap_mcp),
                 }
@@ -96,6 +112,7 @@ impl Plan {
             for part in &file.parts {
                 match part {
                     Part::Hooks(_) => hooks::remove(&mut root),
+                    Part::ShellPrefix => shell_prefix::remove(&mut root),
                     Part::PolicyServer => servers::remove_policy_server(&mut root, app),
                     Part::Proxies => plan.unwrap(&mut root, app).map_err(Error::at(&file.path))?,
                 }
@@ -167,6 +184,15 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+/// The shell prefixes that one in this scope would override: the environment's, and the user's own.
+fn inherited_prefixes(places: &Places, scope: Scope) -> Vec<String> {
+    let files = places.files(App::Agent(Client::ClaudeCode), Scope::User);
+    let own = files.iter().find(|file| scope != Scope::User && file.is_claude_settings());
+    let own = own.and_then(|file| Document::read(&file.path, file.syntax).ok());
+    let own = own.and_then(|own| shell_prefix::value_in(&own.root.into()).map(str::to_owned));
+    own.into_iter().chain(std::env::var(crate::prefix::VARIABLE)).collect()
 }
 
 fn steps_left(app: App, scope: Scope) -> impl Iterator<Item = &'static str> {

@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let (places, current) = (Places::find(args.root.as_deref(), Home::find()?.state)?, Launcher::current(false)?);
     let mut report = Report { own: check_home(None), clients: Vec::new() };
     for app in args.client.map_or_else(App::all, |app| vec![app]) {
-        let mut checkup = Checkup::of(&places, app, &current);
+        let mut checkup = Checkup::of(&places, app, &current, super::hook::check_sandbox);
         if checkup.is_installed || checkup.has_unreadable_file || args.client.is_some() {
             check_programs(&mut checkup, &current);
             checkup.findings.sort_by_key(|finding| finding.status);

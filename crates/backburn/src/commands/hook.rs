@@ -43,13 +43,17 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }
 
+pub fn check_sandbox() -> Result<(), String> {
+    backburn_sandbox::check().map_err(|why| why.to_string())
+}
+
 struct Run {
     hook: Hook,
     payload: OnceLock<Payload>,
 }
 
 pub fn run(args: &Args) -> ! {
-    let mut hook = match Hook::new(args.client, args.event.as_deref()) {
+    let mut hook = match Hook::new(args.client, args.event.as_deref(), check_sandbox) {
         Ok(hook) => hook,
         Err(mistake) => finish(Reply::Refusal(format!("backburn hook: {mistake}"))),
     };

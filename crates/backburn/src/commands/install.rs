@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anstyle::Style;
 use backburn_core::text;
 use backburn_guard::Home;
-use backburn_hooks::install::{App, Launcher, Places, Plan, Scope};
+use backburn_hooks::install::{App, Extras, Launcher, Places, Plan, Scope};
 
 use crate::terminal::{self, DIM, GREEN, RED, YELLOW, paint};
 
@@ -21,6 +21,9 @@ pub struct Args {
     /// Also put the proxy in front of a coding agent's stdio MCP servers
     #[arg(long)]
     wrap_mcp: bool,
+    /// Leave Claude Code's shell prefix alone, and ask about unknown code instead of containing it
+    #[arg(long)]
+    no_contain: bool,
 }
 
 /// Which files `install` and `uninstall` change.
@@ -100,9 +103,10 @@ fn print_diff(out: &mut impl Write, diff: &str) -> std::io::Result<()> {
     Ok(())
 }
 
-pub fn run(Args { target, unattended, wrap_mcp }: &Args) -> anyhow::Result<ExitCode> {
+pub fn run(Args { target, unattended, wrap_mcp, no_contain }: &Args) -> anyhow::Result<ExitCode> {
     let launcher = Launcher::current(*unattended)?;
-    let plan = Plan::install(&target.places()?, target.client, target.scope(), &launcher, *wrap_mcp)?;
+    let extras = Extras { wrap_mcp: *wrap_mcp, contain: !no_contain };
+    let plan = Plan::install(&target.places()?, target.client, target.scope(), &launcher, extras)?;
     let name = target.client.name();
     let done = format!("Installed. Restart {name}, then check with `backburn doctor {name}`.");
     target.carry_out(&plan, &done, &format!("Nothing to change for {name}."))

@@ -3,6 +3,7 @@
 mod approvals;
 mod approve;
 mod check;
+pub mod contain;
 mod demo;
 mod doctor;
 mod eval;
@@ -13,7 +14,9 @@ mod log;
 mod mcp;
 mod policy_server;
 mod reject;
+mod request;
 mod sessions;
+pub mod shell_prefix;
 mod trust;
 mod uninstall;
 
@@ -49,6 +52,8 @@ pub enum Command {
     Approve(approve::Args),
     /// Refuse a held call
     Reject(reject::Args),
+    /// For an agent: ask a person to open its sandbox
+    Request(request::Args),
     /// Choose what to trust
     Trust(trust::Args),
     /// List sessions
@@ -74,6 +79,7 @@ impl Command {
             Self::Approvals(args) => approvals::run(&args),
             Self::Approve(args) => approve::run(&args),
             Self::Reject(args) => reject::run(&args),
+            Self::Request(args) => request::run(&args),
             Self::Trust(args) => trust::run(&args),
             Self::Sessions(args) => sessions::run(&args),
             Self::Log(args) => log::run(&args),

@@ -15,6 +15,8 @@ pub struct Args {
     unattended: bool,
     #[arg(long, hide = true)]
     wrap_mcp: bool,
+    #[arg(long, hide = true)]
+    no_contain: bool,
 }
 
 pub fn run(Args { target, .. }: &Args) -> anyhow::Result<ExitCode> {

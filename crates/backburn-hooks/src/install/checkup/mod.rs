@@ -1,6 +1,7 @@
 //! Finding out whether a client is really guarded, and what is left out.
 
 mod codex_trust;
+mod containment;
 mod gaps;
 mod probe;
 mod registered;
@@ -19,6 +20,7 @@ use super::launcher::HOME_VARIABLE;
 use super::layout::{App, ConfigFile, Places, Scope};
 use super::servers::{self, Kind};
 use crate::Client;
+use crate::prefix::SandboxCheck;
 
 /// The session that test calls are made in.
 pub const PROBE_SESSION: &str = "backburn-doctor";
@@ -86,7 +88,7 @@ pub struct Checkup {
 
 impl Checkup {
     /// `current` is the running program, which registrations are compared with.
-    pub fn of(places: &Places, app: App, current: &Launcher) -> Self {
+    pub fn of(places: &Places, app: App, current: &Launcher, check_sandbox: SandboxCheck) -> Self {
         let mut checkup = Self {
             app,
             findings: Vec::new(),
@@ -102,6 +104,9 @@ impl Checkup {
         };
         let sources = checkup.read_sources();
         checkup.has_hooks = matches!(app, App::Agent(client) if checkup.check_hooks(client, &sources));
+        if let (App::Agent(client), true) = (app, checkup.has_hooks) {
+            checkup.check_containment(client, &sources, check_sandbox);
+        }
         checkup.check_servers(&sources);
         match app {
             _ if !checkup.is_installed => checkup.report(checkup.reinstall(Scope::User, "backburn is not installed")),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use backburn_core::text;
@@ -95,22 +95,21 @@ fn payload(client: Client, event: &str, (tool, arguments): (&str, Value), id: &s
     input
 }
 
-/// Why the client would stop, if it would.
-fn run(client: Client, line: &str, input: &Value, project: &Path) -> io::Result<Option<String>> {
-    // Files, not pipes, so that a hook which never reads or never closes can't hang us.
+/// Runs a command within the time that a hook has, and returns its status, output and errors.
+pub fn finish(command: &mut Command, input: &str) -> io::Result<(ExitStatus, String, String)> {
+    // Files, not pipes, so that a program which never reads or never closes can't hang us.
     let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-    stdin.write_all(input.to_string().as_bytes())?;
+    stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", line]).current_dir(project).env_remove(HOME_VARIABLE);
-    let mut hook = shell.stdin(Stdio::from(stdin)).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let mut child =
+        command.stdin(Stdio::from(stdin)).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
     let started = Instant::now();
     let status = loop {
-        if let Some(status) = hook.try_wait()? {
+        if let Some(status) = child.try_wait()? {
             break status;
         }
         if started.elapsed().as_secs() >= TIMEOUT_SECONDS.into() {
-            hook.kill().and_then(|()| hook.wait())?;
+            child.kill().and_then(|()| child.wait())?;
             return Err(io::Error::other(format!("gave no answer within {TIMEOUT_SECONDS} s")));
         }
         std::thread::sleep(Duration::from_millis(2));
@@ -119,7 +118,14 @@ fn run(client: Client, line: &str, input: &Value, project: &Path) -> io::Result<
         let mut text = String::new();
         file.rewind().and_then(|()| file.take(MAX_ANSWER_BYTES).read_to_string(&mut text)).map(|_| text)
     };
-    let (stdout, stderr) = (text_of(stdout)?, text_of(stderr)?);
+    Ok((status, text_of(stdout)?, text_of(stderr)?))
+}
+
+/// Why the client would stop, if it would.
+fn run(client: Client, line: &str, input: &Value, project: &Path) -> io::Result<Option<String>> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", line]).current_dir(project).env_remove(HOME_VARIABLE).env_remove(crate::prefix::VARIABLE);
+    let (status, stdout, stderr) = finish(&mut shell, &input.to_string())?;
     match status.code() {
         Some(0) if stdout.trim().is_empty() && client != Client::Cursor => Ok(None),
         Some(0) => serde_json::from_str(&stdout)
