@@ -148,7 +148,7 @@ impl Run<'_> {
         let mut event = self.tool_event(&tool, EventKind::ToolCall(tool.call.clone()))?;
         event.can.modify &= tool.is_verbatim;
         event.can.contain =
-            tool.is_claude_bash(payload) && prefix::obstacle(payload, self.hook.check_sandbox).is_none();
+            tool.uses_shell_prefix(payload) && prefix::obstacle(payload, self.hook.check_sandbox).is_none();
         let decision = self.gate.decide(&event);
 
         let ticket = decision.approval.as_ref();
@@ -168,7 +168,9 @@ impl Run<'_> {
         }
         if event.can.contain {
             let (arguments, terms) = (changed.unwrap_or(&tool.call.arguments), decision.contain.as_deref().cloned());
-            let note = Note::new(&tool.call.id, arguments, terms, payload.transcript().as_deref());
+            let command = arguments["command"].as_str().unwrap_or_default();
+            let mut note = Note::new(&tool.call.id, command, terms);
+            (note.transcript, note.in_background) = (payload.transcript(), tool.runs_in_background());
             self.notes.shell_calls.add(&event.session, note).map_err(unwritable)?;
         }
         Ok(match changed {
@@ -183,9 +185,9 @@ impl Run<'_> {
         if tool.owner == Owner::Backburn {
             return Ok(payload.no_objection());
         }
-        if tool.is_claude_bash(payload) {
+        if tool.uses_shell_prefix(payload) {
             let in_background = !payload.get(&["tool_response"])["backgroundTaskId"].is_null()
-                || (payload.stage == Stage::AfterTool && tool.call.arguments["run_in_background"] == true);
+                || (payload.stage == Stage::AfterTool && tool.runs_in_background());
             self.notes.shell_calls.close(payload.session()?, &tool.call.id, in_background).map_err(unwritable)?;
         }
         let rewrite = self.notes.take_rewrite(payload.session()?, &tool.call, self.client_id());

@@ -127,10 +127,10 @@ impl Payload {
     }
 
     /// Where Claude Code records this call's result. A sub-agent has a file of its own.
-    pub(crate) fn transcript(&self) -> Option<String> {
+    pub(crate) fn transcript(&self) -> Option<PathBuf> {
         let main = self.text(&["transcript_path"])?;
         Some(match self.text(&["agent_id"]) {
-            Some(agent) => format!("{}/subagents/agent-{agent}.jsonl", main.trim_end_matches(".jsonl")),
+            Some(agent) => format!("{}/subagents/agent-{agent}.jsonl", main.trim_end_matches(".jsonl")).into(),
             None => main.into(),
         })
     }

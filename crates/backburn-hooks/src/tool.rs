@@ -54,9 +54,17 @@ impl Tool {
         Ok(Self { call, owner, is_verbatim })
     }
 
-    /// Claude Code starts this tool's commands through its shell prefix.
-    pub fn is_claude_bash(&self, payload: &Payload) -> bool {
-        (payload.client, self.owner) == (Client::ClaudeCode, Owner::Client) && self.call.tool == "Bash"
+    /// Whether Claude Code starts this call through its shell prefix.
+    pub fn uses_shell_prefix(&self, payload: &Payload) -> bool {
+        (payload.client, self.owner) == (Client::ClaudeCode, Owner::Client)
+            && ["Bash", "Monitor"].contains(&self.call.tool.as_str())
+            && self.call.arguments["command"].is_string()
+    }
+
+    /// The client may report such a call as done before its shell has started.
+    pub fn runs_in_background(&self) -> bool {
+        self.call.tool == "Monitor"
+            || !matches!(self.call.arguments["run_in_background"], Value::Null | Value::Bool(false))
     }
 
     /// Where the call runs, if it says so itself. It may be relative to the client's directory.

@@ -14,13 +14,19 @@ use serde_json::{Value, json};
 const ONE_CALL: &str = "memory: {calls: {count: true}}, when: memory.calls >= 1";
 
 #[test]
-fn every_captured_payload_passes_in_silence() {
+fn every_captured_payload_passes_in_silence_but_for_a_notice_at_the_start() {
     let (machine, mut count) = (Machine::new(NO_POLICIES), 0);
     for client in &CLIENTS[..4] {
         for file in std::fs::read_dir(payloads().join(client)).unwrap().map(|entry| entry.unwrap().path()) {
             let registered = if file.to_string_lossy().contains("via-claude") { "claude-code" } else { client };
             let output = machine.run(&["hook", registered], std::fs::read(&file).unwrap());
-            assert_eq!(reply(&output), Value::Null, "{file:?}");
+            let mut answer = reply(&output);
+            if file.file_name().unwrap().to_string_lossy().starts_with("SessionStart") {
+                let notice = answer["systemMessage"].as_str().unwrap();
+                assert!(notice.contains("not contained") && answer == json!({"systemMessage": notice}), "{file:?}");
+                answer = Value::Null;
+            }
+            assert_eq!(answer, Value::Null, "{file:?}");
             count += 1;
         }
     }

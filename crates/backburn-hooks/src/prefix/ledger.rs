@@ -1,4 +1,4 @@
-//! The Bash calls that the hook has let through and that are not over, in one private file for each session.
+//! The shell calls that the hook has let through and that are not over, in one private file for each session.
 //!
 //! The prefix is told no call's id, only a session and a command. So a note that says "contain" stays until its own
 //! call is known to be over, and every doubt is settled for containment. A note that says "free" is used once.
@@ -28,21 +28,20 @@ pub(crate) struct Note {
     /// A digest of the command.
     command: String,
     terms: Option<Containment>,
-    transcript: Option<PathBuf>,
-    /// The client may report such a call as done before its shell has started.
-    in_background: bool,
+    pub transcript: Option<PathBuf>,
+    pub in_background: bool,
     has_started: bool,
     has_returned: bool,
 }
 
 impl Note {
-    pub fn new(call: &str, arguments: &Value, terms: Option<Containment>, transcript: Option<&str>) -> Self {
+    pub fn new(call: &str, command: &str, terms: Option<Containment>) -> Self {
         Self {
             call: call.into(),
-            command: name(arguments["command"].as_str().unwrap_or_default()),
+            command: name(command),
             terms,
-            transcript: transcript.map(Into::into),
-            in_background: !matches!(arguments["run_in_background"], Value::Null | Value::Bool(false)),
+            transcript: None,
+            in_background: false,
             has_started: false,
             has_returned: false,
         }

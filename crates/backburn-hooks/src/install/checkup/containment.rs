@@ -7,7 +7,6 @@ use std::process::Command;
 
 use backburn_core::containment::Containment;
 use backburn_core::text;
-use serde_json::json;
 
 use super::{Checkup, Finding, PROBE_SESSION, Source, probe};
 use crate::Client;
@@ -73,7 +72,7 @@ fn try_prefix(setting: &Setting, state: &Path) -> io::Result<()> {
     let command = format!("cat {0} > copy; echo changed > {0}; true", quoted(&canary.path().to_string_lossy()));
     let terms =
         Containment { workspace: vec![workspace.path().into()], hidden: vec![state.into()], ..Containment::default() };
-    ledger.add(PROBE_SESSION, Note::new("probe", &json!({"command": command}), Some(terms), None))?;
+    ledger.add(PROBE_SESSION, Note::new("probe", &command, Some(terms)))?;
 
     let mut prefix = Command::new(&setting.program);
     prefix.arg(OPTION).args(&setting.home).arg(format!("eval {} && pwd -P >| directory", quoted(&command)));
