@@ -20,6 +20,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    backburn_sandbox::enter_stage_if_any();
     if std::env::args_os().nth(1).is_some_and(|word| word == backburn_hooks::prefix::OPTION) {
         commands::shell_prefix::run(&std::env::args_os().skip(2).collect::<Vec<_>>());
     }

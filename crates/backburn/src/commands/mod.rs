@@ -36,6 +36,8 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Stand between an MCP client and a server, over stdio
     Mcp(mcp::Args),
+    /// Run a command in the sandbox, as an agent's unknown code is run
+    Contain(contain::Args),
     /// Answer one call of a coding agent's hook
     Hook(hook::Args),
     #[command(hide = true)]
@@ -68,6 +70,7 @@ impl Command {
             Self::Demo(args) => demo::run(&args),
             Self::DemoServer(args) => demo::run_server(&args),
             Self::Mcp(args) => args.run(),
+            Self::Contain(args) => contain::run(&args),
             Self::Hook(args) => hook::run(&args),
             Self::PolicyServer(args) => policy_server::run(&args),
             Self::Eval(args) => eval::run(&args),

@@ -1,0 +1,159 @@
+//! The process that stays outside for as long as anything contained lives.
+
+use std::fs::{self, File};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::process::Child;
+use std::sync::mpsc::{self, Receiver};
+use std::thread::JoinHandle;
+
+use anyhow::{Context, Result};
+use backburn_core::containment::Blocked;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::caches::Store;
+use super::channel::{self, Exit, Report, Request};
+use super::survey::Survey;
+use super::{environment, namespaces, plan};
+use crate::{Error, network};
+
+const BETWEEN_SWEEPS: Timespec = Timespec { tv_sec: 0, tv_nsec: 250_000_000 };
+/// Contained code chooses how much there is to report.
+const MOST_BLOCKED: usize = 100;
+
+struct Keeper {
+    init: Child,
+    to_init: UnixStream,
+    store: Store,
+    survey: Survey,
+    hidden: Vec<PathBuf>,
+    /// Init's end of the network's link, and the thread that serves the other.
+    network: Option<(UnixStream, JoinHandle<()>)>,
+    from_network: Receiver<Blocked>,
+    blocked: Vec<Blocked>,
+}
+
+pub fn main() -> Result<()> {
+    close_inherited()?;
+    let front = channel::inherited(std::io::stdin())?;
+    let request = channel::receive(&front)?.context("no request came")?;
+    let tell = |report: Result<Report>| channel::send(&front, &report.map_err(Error::from));
+    let mut keeper = match Keeper::start(request) {
+        Ok(keeper) => keeper,
+        Err(error) => return tell(Err(error)),
+    };
+    let exit = keeper.await_command();
+    if !exit.as_ref().is_ok_and(|exit| exit.left_jobs) {
+        keeper.close_network();
+        keeper.store.release();
+    }
+    if tell(exit.map(|exit| keeper.report(&exit))).is_ok() {
+        keeper.blocked.clear();
+    }
+    keeper.await_jobs()
+}
+
+/// An open file or socket of the caller's would be a way out.
+fn close_inherited() -> Result<()> {
+    let numbers = fs::read_dir("/proc/self/fd")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    for number in numbers.filter(|number| *number > 2).collect::<Vec<i32>>() {
+        // One of them was the listing's own, and is closed already.
+        let _ = nix::unistd::close(number);
+    }
+    Ok(())
+}
+
+impl Keeper {
+    fn start(request: Request) -> Result<Self> {
+        namespaces::become_owner()?;
+        let ((link, inits_link), (to_init, inits_end)) = (UnixStream::pair()?, UnixStream::pair()?);
+        let mut command = super::stage(super::INIT);
+        command.env_clear().envs(environment::without_secrets(&request.terms.grants));
+        command.stdin(OwnedFd::from(channel::inherited(std::io::stdout())?));
+        command.stdout(OwnedFd::from(inits_link.try_clone()?)).stderr(OwnedFd::from(inits_end));
+        rustix::stdio::dup2_stdout(File::open("/dev/null")?)?;
+
+        let starting = std::thread::spawn(|| namespaces::spawn_as_init(command));
+        let store = Store::open(&request.state, &request.terms.workspace)?;
+        let (plan, survey, hidden) = plan::make(&request, &store)?;
+        let init = starting.join().ok().context("the sandbox could not be started")??;
+        // What kills the caller's process group must leave someone to sweep.
+        rustix::process::setsid()?;
+
+        let (report, from_network) = mpsc::sync_channel(MOST_BLOCKED);
+        let serving = std::thread::spawn(move || {
+            let failure = report.clone();
+            if let Err(error) = network::Outside::serve(link, &request.terms, move |one| drop(report.try_send(one))) {
+                let _ =
+                    failure.try_send(Blocked { what: format!("the sandbox's network failed: {error}"), needs: None });
+            }
+        });
+        channel::send(&to_init, &plan)?;
+        std::env::set_current_dir("/")?;
+        Ok(Self {
+            init,
+            to_init,
+            store,
+            survey,
+            hidden,
+            network: Some((inits_link, serving)),
+            from_network,
+            blocked: Vec::new(),
+        })
+    }
+
+    /// Waits a while for init to speak or end, then looks at what has happened. Returns whether it did.
+    fn watch(&mut self) -> Result<bool> {
+        let mut ready = [PollFd::new(&self.to_init, PollFlags::IN)];
+        let has_news = rustix::io::retry_on_intr(|| poll(&mut ready, Some(&BETWEEN_SWEEPS)))? > 0;
+        self.collect();
+        Ok(has_news)
+    }
+
+    fn collect(&mut self) {
+        let taken = self.survey.sweep().into_iter().map(|path| self.store.take_away(&path));
+        for one in taken.chain(self.from_network.try_iter()) {
+            if self.blocked.len() < MOST_BLOCKED && !self.blocked.contains(&one) {
+                self.blocked.push(one);
+            }
+        }
+    }
+
+    /// The network makes its last reports as its link closes.
+    fn close_network(&mut self) {
+        if let Some((link, serving)) = self.network.take()
+            && link.shutdown(Shutdown::Both).is_ok()
+        {
+            let _ = serving.join();
+        }
+        self.blocked.extend(self.from_network.try_iter());
+    }
+
+    fn await_command(&mut self) -> Result<Exit> {
+        while !self.watch()? {}
+        match channel::receive::<Result<Exit, Error>>(&self.to_init)? {
+            Some(exit) => Ok(exit?),
+            None => Ok(Exit { wait_status: libc::SIGKILL, left_jobs: false }),
+        }
+    }
+
+    fn report(&mut self, exit: &Exit) -> Report {
+        self.blocked.extend(self.store.take_unreported().into_iter().take(MOST_BLOCKED));
+        let hidden = self.hidden.iter().map(|path| path.to_string_lossy().into()).collect();
+        Report { wait_status: exit.wait_status, blocked: self.blocked.clone(), hidden }
+    }
+
+    fn await_jobs(mut self) -> Result<()> {
+        while !self.watch()? {
+            self.store.keep_unreported(self.blocked.drain(..));
+        }
+        // Init's socket closes before the last of its processes is dead.
+        self.init.wait()?;
+        self.collect();
+        self.close_network();
+        self.store.keep_unreported(self.blocked.drain(..));
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! Finding the workspace's credentials and what runs later, before the command and while it runs.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use backburn_core::facts::places;
+use backburn_core::rules::self_protection::REGISTRATIONS;
+
+use super::git;
+use super::private::list;
+
+/// A walk goes breadth first, and enters no more folders after this many entries.
+const MOST_ENTRIES: usize = 20_000;
+/// File times are coarse, so a folder that changed this recently may change again without showing it.
+const CLOCK_TICK: Duration = Duration::from_millis(20);
+
+#[derive(Default)]
+pub struct Found {
+    pub credentials: Vec<PathBuf>,
+    pub guarded: Vec<PathBuf>,
+    /// The guarded parts of git folders.
+    pub git_controls: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    roots: Vec<PathBuf>,
+    /// Other means protect these, or a person has opened them.
+    left_alone: Vec<PathBuf>,
+    /// The folders that were listed, and when each had last changed.
+    listed: HashMap<PathBuf, Option<SystemTime>>,
+    seen: HashSet<PathBuf>,
+    git_folders: HashSet<PathBuf>,
+    existing: HashSet<PathBuf>,
+    /// Protected by name, and not there yet.
+    absent: Vec<PathBuf>,
+}
+
+fn last_change(folder: &Path) -> Option<SystemTime> {
+    let folder = fs::symlink_metadata(folder).ok().filter(fs::Metadata::is_dir)?;
+    Some(SystemTime::UNIX_EPOCH + Duration::new(folder.ctime().try_into().ok()?, folder.ctime_nsec().try_into().ok()?))
+}
+
+fn is_there(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok()
+}
+
+fn is_real_folder(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|file| file.is_dir())
+}
+
+impl Survey {
+    pub fn take(roots: &[PathBuf], left_alone: Vec<PathBuf>) -> (Self, Found) {
+        let mut survey = Self { roots: roots.into(), left_alone, ..Self::default() };
+        survey.seen.extend(roots.iter().cloned());
+        let found = survey.walk(roots.iter().cloned().collect());
+        survey.existing.extend(found.guarded.iter().chain(&found.git_controls).cloned());
+        (survey, found)
+    }
+
+    pub fn keep_absent(&mut self, path: PathBuf) {
+        self.absent.push(path);
+    }
+
+    /// What has appeared that no mount could keep from being made.
+    pub fn sweep(&mut self) -> Vec<PathBuf> {
+        let changed = self.listed.iter().filter(|(folder, time)| time.is_none() || last_change(folder) != **time);
+        let found = self.walk(changed.map(|(folder, _)| folder.clone()).collect());
+        let is_new = |path: &PathBuf| !self.existing.contains(path);
+        let controls = found.git_controls.into_iter().filter(is_new).flat_map(|control| git::harmful_parts(&control));
+        let named = self.absent.iter().filter(|path| is_there(path)).cloned();
+        let mut new: Vec<_> = found.guarded.into_iter().filter(is_new).chain(controls).chain(named).collect();
+        // A folder on the way may have become a link, to somewhere that is not ours to sweep.
+        new.retain(|path| path.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder)));
+        new.sort();
+        new.dedup();
+        new
+    }
+
+    fn walk(&mut self, mut folders: VecDeque<PathBuf>) -> Found {
+        let (mut found, mut entries) = (Found::default(), 0);
+        while let Some(folder) = folders.pop_front().filter(|_| entries < MOST_ENTRIES) {
+            entries += self.visit(folder, &mut found, &mut folders);
+        }
+        for folder in &self.git_folders {
+            add_git_controls(folder, &mut found.git_controls);
+        }
+        found
+    }
+
+    /// Returns how many entries the folder has.
+    fn visit(&mut self, folder: PathBuf, found: &mut Found, next: &mut VecDeque<PathBuf>) -> usize {
+        let Some(changed) = last_change(&folder) else {
+            self.listed.remove(&folder);
+            self.seen.remove(&folder);
+            return 0;
+        };
+        let settled = changed.elapsed().is_ok_and(|age| age > CLOCK_TICK).then_some(changed);
+        let entries: Vec<_> = fs::read_dir(&folder).into_iter().flatten().flatten().collect();
+        let names: Vec<_> = entries.iter().map(fs::DirEntry::file_name).collect();
+        let has = |wanted: &str| names.iter().any(|name| name == wanted);
+        let root = self.roots.iter().filter(|root| folder.starts_with(root)).max().cloned().unwrap_or_default();
+        let within = folder.strip_prefix(&root).unwrap_or(&folder).to_owned();
+        self.listed.insert(folder.clone(), settled);
+
+        if has("HEAD") && (has("objects") || has("commondir")) {
+            self.git_folders.insert(folder.clone());
+        }
+        if folder.ends_with(".git") {
+            self.git_folders.insert(folder);
+            return entries.len();
+        }
+        // A Python environment is a build product, whatever its name.
+        let is_environment = has("pyvenv.cfg");
+        // No pattern has more than three components, and the folders above have been judged already.
+        let tail: PathBuf = within.iter().skip(within.iter().count().saturating_sub(2)).collect();
+        for (entry, name) in entries.iter().zip(&names) {
+            let (relative, kind) = (tail.join(name), entry.file_type().ok());
+            let is_folder = kind.is_some_and(|kind| kind.is_dir());
+            let is_guarded = places::runs_later(&relative)
+                || is_registration(&relative)
+                || name == ".git" && !is_folder && !self.is_linked_tree(&folder)
+                || kind.is_some_and(|kind| kind.is_symlink()) && leads_to_guarded(name.as_ref());
+            // A folder named `.env` is usually a Python environment.
+            let holds_credentials = places::holds_credentials(&relative) && !(is_folder && name == ".env");
+            if !is_folder && !is_guarded && !holds_credentials {
+                continue;
+            }
+            let path = entry.path();
+            if self.left_alone.contains(&path) {
+                continue;
+            }
+            if is_guarded {
+                found.guarded.push(path.clone());
+                found.credentials.extend(credentials_in(&path, &relative));
+            }
+            if holds_credentials {
+                found.credentials.push(path);
+            } else if is_folder && !is_guarded {
+                let is_product =
+                    places::is_rebuilt(name.as_ref()) || is_environment && (name == "lib" || name == "lib64");
+                if !is_product && self.seen.insert(path.clone()) {
+                    next.push_back(path);
+                }
+            }
+        }
+        entries.len()
+    }
+
+    /// Whether `git worktree add` made this folder, for a repository whose controls are watched.
+    fn is_linked_tree(&self, folder: &Path) -> bool {
+        !self.existing.is_empty() && git::shared_folder(folder).is_some_and(|shared| self.git_folders.contains(&shared))
+    }
+}
+
+fn is_registration(path: &Path) -> bool {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    REGISTRATIONS.iter().any(|name| bytes.ends_with(name.as_bytes()) && path.ends_with(name))
+}
+
+/// A link of this name would bring in guarded files from a folder that is not.
+fn leads_to_guarded(name: &Path) -> bool {
+    name != Path::new(".git") && places::holds_what_runs_later(name)
+}
+
+fn credentials_in(folder: &Path, relative: &Path) -> Vec<PathBuf> {
+    list(folder)
+        .filter(|path| places::holds_credentials(&relative.join(path.file_name().unwrap_or_default())))
+        .collect()
+}
+
+/// Those of the folder itself, its linked work trees, and its submodules.
+fn add_git_controls(folder: &Path, controls: &mut Vec<PathBuf>) {
+    let mut folders = vec![folder.to_owned()];
+    while let Some(folder) = folders.pop() {
+        controls.extend(git::CONTROLS.iter().map(|name| folder.join(name)).filter(|path| is_there(path)));
+        // A submodule's name may have slashes in it.
+        let mut nested: Vec<_> = ["worktrees", "modules"].map(|name| folder.join(name)).into();
+        controls.extend(nested.iter().cloned().chain([folder.join("info")]).filter(|path| path.is_symlink()));
+        while let Some(inner) = nested.pop() {
+            if !is_real_folder(&inner) {
+                continue;
+            }
+            if inner.parent() != Some(&folder) && is_there(&inner.join("HEAD")) {
+                folders.push(inner);
+            } else {
+                nested.extend(list(&inner));
+            }
+        }
+    }
+}
