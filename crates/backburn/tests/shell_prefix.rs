@@ -133,6 +133,7 @@ fn a_home_and_a_program_with_awkward_names_are_found() {
     let claude = Claude::on(desk);
     claude.allow("1", UNKNOWN);
     assert!(claude.contains(UNKNOWN));
+    assert!(!claude.0.path("home/.local/state/backburn").exists());
 }
 
 #[test]

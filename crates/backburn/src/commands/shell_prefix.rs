@@ -8,6 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, bail};
 use backburn_guard::{Guard, Home};
+use backburn_hooks::install::HOME_VARIABLE;
 use backburn_hooks::prefix::{Ledger, Line, OPTION, Ruling, SESSION_VARIABLE};
 
 /// As a shell reports a command that it could not run.
@@ -28,7 +29,12 @@ fn start(arguments: &[OsString]) -> anyhow::Result<Infallible> {
     let Some(line) = Line::of_shell_call(&text.to_string_lossy()) else {
         return become_shell(Path::new("/bin/sh"), text);
     };
-    let state = home.map_or_else(Home::find, |home| Ok(Home::at(home)))?.state;
+    // The sandbox and the log find the home through the environment, which only a new program can be given.
+    if let Some(home) = home.filter(|home| std::env::var_os(HOME_VARIABLE).as_ref() != Some(home)) {
+        let mut again = Command::new(std::env::current_exe()?);
+        return Err(again.arg(OPTION).arg(text).env(HOME_VARIABLE, home).exec()).context("cannot start itself");
+    }
+    let state = Home::find()?.state;
     let session = std::env::var(SESSION_VARIABLE).ok();
     let ruling = Ledger::new(&state).claim(session.as_deref(), line.command.as_deref());
     // Contained code shares the temporary folder, and could leave a link there for the wrapper to write through.
@@ -45,8 +51,7 @@ fn start(arguments: &[OsString]) -> anyhow::Result<Infallible> {
     };
     terms.read_only.extend(line.snapshot.as_deref().and_then(Path::parent).map(Into::into));
     let argv = [line.shell().into(), "-c".into(), text.clone()];
-    let open_guard = || Ok(home.into_iter().fold(Guard::builder(), |builder, home| builder.home(home)).open()?);
-    super::contain::run_and_report(&terms, &argv, session.as_deref(), open_guard)
+    super::contain::run_and_report(&terms, &argv, session.as_deref(), || Ok(Guard::builder().open()?))
 }
 
 fn become_shell(shell: &Path, text: &OsStr) -> anyhow::Result<Infallible> {
