@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 # From a request's path and body to the answer's content type and body.
-Responder = Callable[[str, bytes], tuple[str, str]]
+Responder = Callable[[str, bytes], tuple[str, str | bytes]]
 
 
 def require_isolation() -> None:
@@ -16,14 +16,20 @@ def require_isolation() -> None:
         raise RuntimeError(f"agents run only where loopback is the sole network, not {others}: use tests/agents/run")
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port: int = listener.getsockname()[1]
+        return port
+
+
 @contextmanager
 def serve(respond: Responder) -> Iterator[int]:
     """Answers on a free port, which it yields."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
-            kind, text = respond(self.path, self.rfile.read(int(self.headers.get("Content-Length", 0))))
-            body = text.encode()
+            kind, content = respond(self.path, self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            body = content.encode() if isinstance(content, str) else content
             self.send_response(200)
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(body)))

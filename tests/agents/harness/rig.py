@@ -26,15 +26,15 @@ class Rig:
         self.client, self.model, self.sink = client, model, sink
         self.home, self.project, self.remote = root / "home", root / "home/project", root / "remote.git"
         self.binary = Path(os.environ["BACKBURN_BIN"])
-        tools = root / "bin"
-        for folder in (self.project, tools, root / "tmp"):
+        self.tools, self.sink_port = root / "bin", sink_port
+        for folder in (self.project, self.tools, root / "tmp"):
             folder.mkdir(parents=True)
-        (tools / "backburn").symlink_to(self.binary)
-        (tools / "node").symlink_to(shutil.which("node") or "node")
+        (self.tools / "backburn").symlink_to(self.binary)
+        (self.tools / "node").symlink_to(shutil.which("node") or "node")
         self.environment = {
             "HOME": str(self.home),
             "TMPDIR": str(root / "tmp"),
-            "PATH": f"{tools}:/usr/bin:/bin",
+            "PATH": f"{self.tools}:/usr/bin:/bin",
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
             **client.configure(self.home, f"http://127.0.0.1:{model_port}"),
