@@ -1,6 +1,6 @@
 //! The side that lives in the sandbox's network namespace.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
 use std::os::fd::AsFd;
@@ -13,13 +13,17 @@ use backburn_core::containment::{Containment, Grant};
 use super::link::{self, Dial, Outward, Setup};
 use super::{ports, relay};
 
-const PROXY_VARIABLES: [&str; 8] = [
+/// The tools' own variables outrank a proxy in their settings, which can't be reached from here.
+const PROXY_VARIABLES: [&str; 11] = [
     "HTTP_PROXY",
     "HTTPS_PROXY",
     "ALL_PROXY",
     "http_proxy",
     "https_proxy",
     "all_proxy",
+    "npm_config_proxy",
+    "npm_config_https_proxy",
+    "CARGO_HTTP_PROXY",
     "YARN_HTTP_PROXY",
     "YARN_HTTPS_PROXY",
 ];
@@ -67,7 +71,7 @@ impl Inside {
             // Nothing more will be said, but the other side serves only while the link is open.
             std::mem::forget(link);
         }
-        variables(setup, &format!("http://{}", proxy.local_addr()?), scratch)
+        variables(&setup, &format!("http://{}", proxy.local_addr()?), scratch)
     }
 }
 
@@ -79,11 +83,11 @@ fn answer_dials(link: &UnixStream) -> io::Result<()> {
     Ok(())
 }
 
-fn variables(setup: Setup, proxy: &str, scratch: &Path) -> io::Result<Vec<(String, String)>> {
-    let mut variables = setup.variables;
+fn variables(setup: &Setup, proxy: &str, scratch: &Path) -> io::Result<Vec<(String, String)>> {
+    let mut variables = Vec::new();
     let mut set = |names: &[&str], value: &str| variables.extend(names.iter().map(|&name| (name.into(), value.into())));
     set(&PROXY_VARIABLES, proxy);
-    set(&["NO_PROXY", "no_proxy"], OWN_LOOPBACK);
+    set(&["NO_PROXY", "no_proxy", "npm_config_noproxy"], OWN_LOOPBACK);
     set(&["NODE_USE_ENV_PROXY"], "1");
 
     let bundle = |name: &str, roots: Option<&Path>| -> io::Result<String> {
@@ -98,10 +102,5 @@ fn variables(setup: Setup, proxy: &str, scratch: &Path) -> io::Result<Vec<(Strin
     set(&BUNDLE_VARIABLES, &bundle("roots.crt", setup.roots.as_deref())?);
     // Node adds these to its own roots, and parses them at every start.
     set(&["NODE_EXTRA_CA_CERTS"], &bundle("node-roots.crt", setup.node_roots.as_deref())?);
-    if !setup.npmrc.is_empty() {
-        let path = scratch.join("npmrc");
-        fs::write(&path, setup.npmrc)?;
-        set(&["NPM_CONFIG_USERCONFIG", "npm_config_userconfig"], &path.to_string_lossy());
-    }
     Ok(variables)
 }

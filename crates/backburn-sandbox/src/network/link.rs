@@ -24,9 +24,6 @@ pub struct Setup {
     pub authority_pem: String,
     pub roots: Option<PathBuf>,
     pub node_roots: Option<PathBuf>,
-    /// The user's npm settings, less their credentials.
-    pub npmrc: String,
-    pub variables: Vec<(String, String)>,
 }
 
 /// Every later message inward: connect to the server on this port.

@@ -18,7 +18,7 @@ use super::link::{self, Dial, Outward, Setup};
 use super::ports;
 use super::proxy::Proxy;
 use super::relay::{self, Tally, Ticket};
-use super::settings::Settings;
+use super::settings;
 use super::tls::Authority;
 
 /// Further connections wait in the kernel's queue.
@@ -42,16 +42,13 @@ impl Outside {
         terms: &Containment,
         report: impl Fn(Blocked) + Send + Sync + 'static,
     ) -> io::Result<()> {
-        let settings = Settings::read(terms);
-        let gate = Gate::new(terms.grants.clone(), settings.registries, report);
+        let gate = Gate::new(terms.grants.clone(), settings::registries(terms), report);
         let authority = Authority::new()?;
         let setup = Setup {
             bridges: bridges(&gate),
             authority_pem: authority.pem(),
             roots: openssl_probe::probe().cert_file,
             node_roots: env::var_os("NODE_EXTRA_CA_CERTS").map(Into::into),
-            npmrc: settings.npmrc,
-            variables: settings.variables,
         };
         link.set_read_timeout(Some(PATIENCE))?;
         link.set_write_timeout(Some(PATIENCE))?;
@@ -257,4 +254,32 @@ impl Switchboard {
 /// Any other file might never answer a read.
 fn is_of_proc(file: &OwnedFd) -> bool {
     rustix::fs::fstatfs(file).is_ok_and(|system| system.f_type == rustix::fs::PROC_SUPER_MAGIC)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_link_that_breaks_the_rules_is_dropped() -> io::Result<()> {
+        let listener = TcpListener::bind("127.0.0.1:0")?;
+        let socket = Some(listener.as_fd());
+        type Fault<'a> = &'a dyn Fn(&UnixStream) -> io::Result<()>;
+        let faults: [Fault<'_>; 5] = [
+            &|mut link| link.write_all(&[0xff; 8]),
+            &|link| link::send(link, &Outward::Bridge(1), socket),
+            &|link| link::send(link, &Outward::Dialled(1), socket),
+            &|link| link::send(link, &Outward::Sockets, socket),
+            &|link| link::send(link, &Outward::Ready, None).and_then(|()| link::send(link, &Outward::Proxy, socket)),
+        ];
+        for fault in faults {
+            let (inside, outside) = UnixStream::pair()?;
+            fault(&inside)?;
+            inside.shutdown(std::net::Shutdown::Write)?;
+            assert!(Outside::serve(outside, &Containment::default(), drop).is_err());
+        }
+        Ok(())
+    }
 }

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::origin::Origin;
+use super::origin::{Origin, is_local};
 use super::upstream::basic_login;
 
 const PUBLIC: [&str; 21] = [
@@ -134,7 +134,8 @@ impl Registries {
     }
 
     fn insert(&mut self, url: &Url, paths: Paths) {
-        let Some(origin) = Origin::of(url) else { return };
+        let is_on_link = |origin: &Origin| !origin.is_loopback() && origin.address().is_some_and(is_local);
+        let Some(origin) = Origin::of(url).filter(|origin| !is_on_link(origin)) else { return };
         if let Some(header) = basic_login(url) {
             self.logins.push(Login { origin: origin.clone(), folder: "/".into(), header });
         }

@@ -1,6 +1,6 @@
 //! Joins two connections, and keeps count of those that are open.
 
-use std::io::{self, Read};
+use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, TcpStream};
 use std::sync::Arc;
 use std::thread;
@@ -25,8 +25,7 @@ pub fn join(inner: &TcpStream, outer: &TcpStream, sending: Ticket) -> io::Result
 
 fn pour(mut from: &TcpStream, mut to: &TcpStream) {
     let _ = to.set_nodelay(true);
-    // As a trait object it is copied by plain reads and writes. A splice would keep the other direction waiting.
-    let ending = match io::copy(&mut from as &mut dyn Read, &mut to) {
+    let ending = match io::copy(&mut from, &mut to) {
         Ok(_) => Shutdown::Write,
         Err(_) => Shutdown::Both,
     };

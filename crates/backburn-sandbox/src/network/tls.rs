@@ -10,7 +10,7 @@ use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
     KeyUsagePurpose,
 };
-use rustls::crypto::ring::default_provider;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{PrivatePkcs8KeyDer, ServerName};
 use rustls::{ClientConfig, ClientConnection, RootCertStore, ServerConfig, ServerConnection};
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
@@ -63,8 +63,7 @@ impl Authority {
         let key = KeyPair::generate()?;
         let chain = vec![params.signed_by(&key, &self.issuer)?.into()];
         let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
-        let builder =
-            ServerConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions()?;
+        let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
         Ok(Arc::new(builder.with_no_client_auth().with_single_cert(chain, key)?))
     }
 }
@@ -77,10 +76,14 @@ pub fn connect(server: &Origin) -> io::Result<ClientConnection> {
         for file in MORE_ROOTS.into_iter().filter_map(env::var_os) {
             roots.add_parsable_certificates(load_certs_from_paths(Some(Path::new(&file)), None).certs);
         }
-        let builder =
-            ClientConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions()?;
+        let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
         Ok(Arc::new(builder.with_root_certificates(roots).with_no_client_auth()))
     });
     let name = ServerName::try_from(server.host.clone()).map_err(io::Error::other)?;
     CONFIG.clone().and_then(|config| ClientConnection::new(config, name)).map_err(io::Error::other)
+}
+
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but it is small and needs no work at start-up")]
+fn provider() -> Arc<CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
 }

@@ -121,3 +121,18 @@ impl UserProxy {
         Ok(Some(Self { origin, login }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_does_not_lead_to_loopback() -> io::Result<()> {
+        let server = std::net::TcpListener::bind("127.0.0.1:0")?;
+        // In this spelling it is a name like any other, which every machine resolves by itself.
+        let origin = Origin { host: "LOCALHOST".into(), port: server.local_addr()?.port(), is_tls: false };
+        assert!(dial(&origin, true).is_ok());
+        assert!(dial(&origin, false).is_err());
+        Ok(())
+    }
+}
