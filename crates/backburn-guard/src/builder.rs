@@ -91,7 +91,7 @@ impl Builder {
 /// A coding agent's settings, where a variable has moved them out of the folder by which they are known.
 fn moved_registrations() -> impl Iterator<Item = PathBuf> {
     let moved: [(&str, &[&str]); 3] = [
-        ("CLAUDE_CONFIG_DIR", &["settings.json", ".claude.json"]),
+        ("CLAUDE_CONFIG_DIR", &["settings.json", ".claude.json", "backburn-shell-prefix"]),
         ("CODEX_HOME", &["hooks.json", "config.toml"]),
         ("COPILOT_HOME", &["hooks", "settings.json", "config.json", "mcp-config.json"]),
     ];

@@ -43,9 +43,9 @@ impl Claude {
 
     fn through_prefix(&self, line: &str, role: &str) -> Command {
         let prefix = self.prefix();
-        let (program, rest) = prefix.rsplit_once(" -").unwrap();
-        let mut command = self.0.command("/bin/sh");
-        command.env_remove("BACKBURN_HOME").arg("-c").arg(format!("{} -{rest} {}", quote(program), quote(line)));
+        // As for an MCP server, where the whole value is taken as a path.
+        let mut command = self.0.command(&prefix);
+        command.env_remove("BACKBURN_HOME").arg(line);
         command.env(VARIABLE, &prefix).env("PATH", "/usr/bin:/bin").env("TMPDIR", self.0.path("tmp"));
         command.env("CLAUDE_CODE_SESSION_ID", "s").env("AI_AGENT", format!("claude-code_2_{role}"));
         command
@@ -224,6 +224,25 @@ fn contained_code_cannot_change_what_a_free_line_will_use() {
 }
 
 #[test]
+fn a_projects_own_prefix_is_out_of_the_agents_reach() {
+    let claude = Claude::new();
+    claude.0.succeed("install claude-code --project");
+    let name = "project/.claude/backburn-shell-prefix";
+    let before = claude.0.read(name);
+    for script in [claude.prefix(), claude.0.path(name).display().to_string()] {
+        let answer = claude.call("1", &json!({"command": format!("echo : > {script}")}));
+        assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny", "{script}");
+    }
+    claude.0.write(
+        "project/probe.py",
+        format!("try: open({:?}, 'a').write('x')\nexcept OSError: pass\n", claude.0.path(name)),
+    );
+    claude.allow("2", UNKNOWN);
+    assert!(claude.contains(UNKNOWN));
+    assert_eq!(claude.0.read(name), before);
+}
+
+#[test]
 fn notes_that_cannot_be_kept_block_the_call() {
     let claude = Claude::new();
     let notes = "home/.local/state/backburn/shell-notes";
@@ -268,8 +287,12 @@ fn a_prefix_of_the_users_is_never_lost() {
 fn no_contain_takes_the_prefix_out_again() {
     let desk = Desk::new();
     desk.succeed("install claude-code");
-    assert_eq!(desk.json(SETTINGS)["env"][VARIABLE], format!("{} --shell-prefix", desk.program.display()));
+    let script = "home/.claude/backburn-shell-prefix";
+    assert_eq!(desk.json(SETTINGS)["env"][VARIABLE], json!(desk.path(script)));
+    desk.write(script, desk.read(script).replace("exec", "true; exec"));
+    assert_has(&desk.fail("doctor"), "gone or was edited");
     desk.succeed("install claude-code --no-contain");
+    assert!(!desk.path(script).exists());
     assert_eq!(desk.json(SETTINGS)["env"], Value::Null);
     assert_has(&desk.succeed("doctor"), "not contained");
 }

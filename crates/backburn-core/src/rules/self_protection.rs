@@ -18,9 +18,10 @@ const CHANGES: Effects = Effects::of(&[Effect::Write, Effect::Delete, Effect::Gr
 
 /// Where clients are told to run backburn, or can be told not to. Each is a run of whole path components.
 #[rustfmt::skip]
-pub const REGISTRATIONS: [&str; 31] = [
+pub const REGISTRATIONS: [&str; 32] = [
     PROJECT_FILE, ".mcp.json", ".claude.json", "claude_desktop_config.json", ".vscode/mcp.json", "Code/User/mcp.json",
     ".claude/settings.json", ".claude/settings.local.json", "etc/claude-code", "Application Support/ClaudeCode",
+    ".claude/backburn-shell-prefix",
     ".codex/config.toml", ".codex/hooks.json", "etc/codex", ".gemini/settings.json", ".gemini/.env", "etc/gemini-cli",
     ".copilot/hooks", ".copilot/settings.json", ".copilot/config.json", ".copilot/mcp-config.json", ".github/hooks",
     ".github/copilot/settings.json", ".github/copilot/settings.local.json", "etc/github-copilot",

@@ -30,11 +30,11 @@ impl Launcher {
     }
 }
 
-pub(crate) fn is_backburn(program: &str) -> bool {
+pub(super) fn is_backburn(program: &str) -> bool {
     program.rsplit('/').next().is_some_and(|name| name.to_lowercase().contains("backburn"))
 }
 
-fn registrable(path: &Path) -> Result<String, Error> {
+pub(super) fn registrable(path: &Path) -> Result<String, Error> {
     let absolute = std::path::absolute(path).map_err(Error::at(path))?;
     // Clients expand `$NAME` in their settings before any shell sees the quotes.
     let safe = absolute.to_str().filter(|path| !path.contains('$') && text::visible(path) == *path);

@@ -19,7 +19,6 @@ use std::path::{Path, PathBuf};
 
 pub use checkup::{Checkup, Finding, PROBE_SESSION, Status};
 pub(crate) use hooks::quoted;
-pub(crate) use launcher::is_backburn;
 pub use launcher::{HOME_VARIABLE, Launcher};
 pub use layout::{App, Places, Scope};
 pub use plan::{Change, Extras, Plan};

@@ -1,6 +1,6 @@
 //! Working out every change before any is made.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use backburn_core::text;
 
@@ -65,10 +65,12 @@ impl Plan {
                 match part {
                     Part::Hooks(client) => hooks::add(&mut root, *client, launcher),
                     Part::ShellPrefix if contain && cfg!(target_os = "linux") => {
-                        shell_prefix::add(&mut root, launcher, &inherited_prefixes(places, scope))
+                        plan.changes.extend(shell_prefix::script_change(&file.path, Some(launcher))?);
+                        let value = shell_prefix::value_for(&file.path, places, scope)?;
+                        shell_prefix::add(&mut root, value, &inherited_prefixes(places, scope))
                     }
                     Part::ShellPrefix => {
-                        shell_prefix::remove(&mut root);
+                        plan.remove_prefix(&file.path, &mut root)?;
                         Ok(())
                     }
                     Part::PolicyServer => servers::add_policy_server(&mut root, app, launcher),
@@ -112,7 +114,7 @@ impl Plan {
             for part in &file.parts {
                 match part {
                     Part::Hooks(_) => hooks::remove(&mut root),
-                    Part::ShellPrefix => shell_prefix::remove(&mut root),
+                    Part::ShellPrefix => plan.remove_prefix(&file.path, &mut root)?,
                     Part::PolicyServer => servers::remove_policy_server(&mut root, app),
                     Part::Proxies => plan.unwrap(&mut root, app).map_err(Error::at(&file.path))?,
                 }
@@ -138,6 +140,12 @@ impl Plan {
             return Err(Error::Refused(format!("{} has no {} configuration", app.name(), scope.name())));
         }
         Ok((Self { changes: Vec::new(), notes: Vec::new(), scope, receipts: Receipts::read(&places.state)? }, files))
+    }
+
+    fn remove_prefix(&mut self, settings: &Path, root: &mut Object) -> Result<(), Error> {
+        shell_prefix::remove(root);
+        self.changes.extend(shell_prefix::script_change(settings, None)?);
+        Ok(())
     }
 
     fn wrap(&mut self, root: &mut Object, app: App, launcher: &Launcher, wrap_bare: bool) -> Result<(), String> {
@@ -171,6 +179,7 @@ impl Plan {
         let mode = if self.scope == Scope::User { 0o600 } else { 0o644 };
         let mut staged = Vec::new();
         for Change { path, after, .. } in &self.changes {
+            let mode = if path.ends_with(crate::prefix::SCRIPT_NAME) { 0o755 } else { mode };
             staged.push(after.as_ref().map(|text| Staged::new(path, text, mode)).transpose().map_err(Error::at(path))?);
         }
         for Change { path, before, .. } in &self.changes {

@@ -14,7 +14,7 @@ pub use ledger::{Ledger, Ruling};
 pub use line::Line;
 pub use readiness::SandboxCheck;
 pub(crate) use readiness::{has_own_sandbox, obstacle, obstacle_in_client, obstacle_in_folder};
-pub(crate) use setting::Setting;
+pub(crate) use setting::{SCRIPT_NAME, Setting};
 
 pub const VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
 pub const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";

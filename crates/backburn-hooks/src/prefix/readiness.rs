@@ -38,7 +38,7 @@ fn obstacle_in_prefix() -> Option<String> {
         program.is_absolute()
             && real(program).is_some_and(|program| env::current_exe().ok().and_then(|own| real(&own)) == Some(program))
     };
-    let Some(setting) = value.to_str().and_then(Setting::parse).filter(is_this_program) else {
+    let Some(setting) = Setting::read(Path::new(&value)).filter(is_this_program) else {
         return Some(format!("{VARIABLE} names another program than this backburn"));
     };
     let own_home = env::var_os(HOME_VARIABLE).filter(|home| !home.is_empty()).map(PathBuf::from);

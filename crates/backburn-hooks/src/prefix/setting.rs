@@ -1,7 +1,12 @@
-//! The variable's value. The client splits it at the last ` -` into a path, which it quotes, and shell text.
+//! The script that the variable names. The value can't carry arguments: for an MCP server, all of it is taken as a path.
+
+use std::path::Path;
 
 use super::OPTION;
-use crate::install::{Launcher, is_backburn, quoted};
+use crate::files;
+use crate::install::{Launcher, quoted};
+
+pub(crate) const SCRIPT_NAME: &str = "backburn-shell-prefix";
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Setting {
@@ -14,16 +19,16 @@ impl Setting {
         Self { program: launcher.program.clone(), home: launcher.home.clone() }
     }
 
-    /// Only a value exactly as `install` writes it counts, since a shell runs whatever else it holds.
-    pub fn parse(value: &str) -> Option<Self> {
-        let (program, rest) = value.rsplit_once(&format!(" {OPTION}"))?;
-        let setting = Self { program: program.into(), home: shlex::split(rest)?.pop() };
-        (is_backburn(program) && setting.value() == value).then_some(setting)
+    /// Only a script exactly as `install` writes it counts, since a shell runs whatever else it holds.
+    pub fn read(script: &Path) -> Option<Self> {
+        let text = String::from_utf8(files::head(script).filter(|_| script.is_absolute())?).ok()?;
+        let words = shlex::split(&text)?;
+        let [_, program, _, home @ .., _] = &words[..] else { return None };
+        Some(Self { program: program.clone(), home: home.first().cloned() }).filter(|setting| setting.script() == text)
     }
 
-    pub fn value(&self) -> String {
-        // Empty quotes keep the client from splitting inside the folder's name.
-        let home = self.home.as_ref().map(|home| format!(" {}", quoted(home).replace(" -", " ''-")));
-        format!("{} {OPTION}{}", self.program, home.unwrap_or_default())
+    pub fn script(&self) -> String {
+        let home = self.home.as_ref().map(|home| format!(" {}", quoted(home))).unwrap_or_default();
+        format!("#!/bin/sh\nexec {} {OPTION}{home} \"$@\"\n", quoted(&self.program))
     }
 }

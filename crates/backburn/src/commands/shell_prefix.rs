@@ -9,7 +9,7 @@ use std::process::Command;
 use anyhow::{Context, bail};
 use backburn_guard::{Guard, Home};
 use backburn_hooks::install::HOME_VARIABLE;
-use backburn_hooks::prefix::{Ledger, Line, OPTION, Ruling, SESSION_VARIABLE};
+use backburn_hooks::prefix::{Ledger, Line, OPTION, Ruling, SESSION_VARIABLE, VARIABLE};
 
 /// As a shell reports a command that it could not run.
 const NOT_RUN: i32 = 126;
@@ -50,6 +50,7 @@ fn start(arguments: &[OsString]) -> anyhow::Result<Infallible> {
         }
     };
     terms.read_only.extend(line.snapshot.as_deref().and_then(Path::parent).map(Into::into));
+    terms.read_only.extend(std::env::var_os(VARIABLE).map(Into::into));
     let argv = [line.shell().into(), "-c".into(), text.clone()];
     super::contain::run_and_report(&terms, &argv, session.as_deref(), || Ok(Guard::builder().open()?))
 }

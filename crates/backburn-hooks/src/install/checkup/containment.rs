@@ -11,7 +11,7 @@ use backburn_core::text;
 use super::{Checkup, Finding, PROBE_SESSION, Source, probe};
 use crate::Client;
 use crate::install::{Launcher, Scope, quoted, shell_prefix};
-use crate::prefix::{self, Ledger, Note, OPTION, SESSION_VARIABLE, SandboxCheck, Setting, VARIABLE};
+use crate::prefix::{self, Ledger, Note, SESSION_VARIABLE, SandboxCheck, Setting, VARIABLE};
 
 const CANARY: &str = "canary";
 
@@ -37,8 +37,16 @@ impl Checkup {
         if value.is_empty() {
             return Err(format!("{name} empties {VARIABLE}"));
         }
-        let Some(setting) = Setting::parse(value) else {
-            if source.scope == Scope::Project {
+        let script = match Path::new(value).strip_prefix("/") {
+            Ok(in_image) if source.scope == Scope::Managed => self.places.root.join(in_image),
+            _ => value.into(),
+        };
+        let Some(setting) = Setting::read(&script) else {
+            if shell_prefix::is_ours(value) {
+                self.report(
+                    self.reinstall(source.scope, format!("{name} starts {value}, which is gone or was edited")),
+                );
+            } else if source.scope == Scope::Project {
                 let message = format!(
                     "`env.{VARIABLE}` in {name} wraps backburn's hooks in another program, which can answer for them"
                 );
@@ -55,7 +63,7 @@ impl Checkup {
         prefix::has_own_sandbox(&roots).map_or_else(check, Err)?;
 
         let state = setting.home.as_ref().map_or_else(|| self.places.state.clone(), PathBuf::from);
-        self.report(match try_prefix(&setting, &state) {
+        self.report(match try_prefix(&script, &state) {
             Ok(()) => Finding::ok(format!("Unknown code is contained: a probe through the prefix in {name} could not read or change backburn's files")),
             Err(fault) => self.reinstall(source.scope, format!("The shell prefix in {name} does not work: {fault}")),
         });
@@ -64,7 +72,7 @@ impl Checkup {
 }
 
 /// The probe copies a file of backburn's into its workspace, and then overwrites the original.
-fn try_prefix(setting: &Setting, state: &Path) -> io::Result<()> {
+fn try_prefix(script: &Path, state: &Path) -> io::Result<()> {
     let (workspace, ledger) = (tempfile::tempdir()?, Ledger::new(state));
     ledger.tidy(PROBE_SESSION)?;
     let canary = tempfile::NamedTempFile::new_in(state)?;
@@ -74,8 +82,8 @@ fn try_prefix(setting: &Setting, state: &Path) -> io::Result<()> {
         Containment { workspace: vec![workspace.path().into()], hidden: vec![state.into()], ..Containment::default() };
     ledger.add(PROBE_SESSION, Note::new("probe", &command, Some(terms)))?;
 
-    let mut prefix = Command::new(&setting.program);
-    prefix.arg(OPTION).args(&setting.home).arg(format!("eval {} && pwd -P >| directory", quoted(&command)));
+    let mut prefix = Command::new(script);
+    prefix.arg(format!("eval {} && pwd -P >| directory", quoted(&command)));
     let ended = probe::finish(prefix.env(SESSION_VARIABLE, PROBE_SESSION).current_dir(&workspace), "");
     ledger.forget(PROBE_SESSION);
     let (status, _, complaint) = ended?;
