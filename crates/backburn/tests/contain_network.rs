@@ -16,7 +16,9 @@ fn with_registry(is_tls: bool) -> (Machine, Server) {
     let mut machine = Machine::new();
     let registry = if is_tls { machine.serve_tls() } else { machine.serve() };
     let (url, place) = (&registry.url, registry.url.split_once(':').unwrap().1);
-    let npmrc = format!("\u{feff}registry={url}/\r\n{place}/:_authToken=canary-token\r\nupdate-notifier=false\r\n");
+    let npmrc = format!(
+        "\u{feff}registry={url}/\r\n{place}/:_authToken=canary-token\r\nupdate-notifier=false\r\nfetch-retries=0\r\n"
+    );
     machine.write("home/.npmrc", &npmrc);
     machine.write("home/.config/pip/pip.conf", &format!("[global]\nindex-url = {url}/simple\n"));
     machine.variables.push(("SSL_CERT_FILE", machine.path("home/server.crt").display().to_string()));

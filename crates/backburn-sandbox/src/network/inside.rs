@@ -71,7 +71,7 @@ impl Inside {
             // Nothing more will be said, but the other side serves only while the link is open.
             std::mem::forget(link);
         }
-        variables(&setup, &format!("http://{}", proxy.local_addr()?), scratch)
+        variables(&setup, terms, &format!("http://{}", proxy.local_addr()?), scratch)
     }
 }
 
@@ -83,7 +83,7 @@ fn answer_dials(link: &UnixStream) -> io::Result<()> {
     Ok(())
 }
 
-fn variables(setup: &Setup, proxy: &str, scratch: &Path) -> io::Result<Vec<(String, String)>> {
+fn variables(setup: &Setup, terms: &Containment, proxy: &str, scratch: &Path) -> io::Result<Vec<(String, String)>> {
     let mut variables = Vec::new();
     let mut set = |names: &[&str], value: &str| variables.extend(names.iter().map(|&name| (name.into(), value.into())));
     set(&PROXY_VARIABLES, proxy);
@@ -99,8 +99,13 @@ fn variables(setup: &Setup, proxy: &str, scratch: &Path) -> io::Result<Vec<(Stri
         }
         Ok(path.to_string_lossy().into_owned())
     };
-    set(&BUNDLE_VARIABLES, &bundle("roots.crt", setup.roots.as_deref())?);
+    let all_roots = bundle("roots.crt", setup.roots.as_deref())?;
+    set(&BUNDLE_VARIABLES, &all_roots);
     // Node adds these to its own roots, and parses them at every start.
-    set(&["NODE_EXTRA_CA_CERTS"], &bundle("node-roots.crt", setup.node_roots.as_deref())?);
+    let node_roots = bundle("node-roots.crt", setup.node_roots.as_deref())?;
+    set(&["NODE_EXTRA_CA_CERTS"], &node_roots);
+    // A `cafile` in npm's settings would replace those. Only a tunnel shows npm a server's real certificate.
+    let has_tunnels = terms.grants.iter().any(|grant| matches!(grant, Grant::Host(_)));
+    set(&["npm_config_cafile"], if has_tunnels { &all_roots } else { &node_roots });
     Ok(variables)
 }

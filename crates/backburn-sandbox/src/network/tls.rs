@@ -8,7 +8,7 @@ use std::{env, io};
 use parking_lot::Mutex;
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
-    KeyUsagePurpose,
+    KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
 };
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{PrivatePkcs8KeyDer, ServerName};
@@ -32,7 +32,8 @@ impl Authority {
         params.distinguished_name.push(DnType::CommonName, "backburn sandbox");
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        let issuer = KeyPair::generate().and_then(|key| CertifiedIssuer::self_signed(params, key));
+        let issuer =
+            KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).and_then(|key| CertifiedIssuer::self_signed(params, key));
         Ok(Self { issuer: issuer.map_err(io::Error::other)?, servers: Mutex::default() })
     }
 
@@ -60,7 +61,7 @@ impl Authority {
         params.distinguished_name.push(DnType::CommonName, "package registry");
         params.use_authority_key_identifier_extension = true;
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-        let key = KeyPair::generate()?;
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
         let chain = vec![params.signed_by(&key, &self.issuer)?.into()];
         let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
         let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
