@@ -1,11 +1,10 @@
-//! The parts of a repository that make git run programs, and what git knows of a file.
+//! The parts of a repository that make git run programs.
 
 use std::path::{Path, PathBuf};
 
 use backburn_core::glob;
-use memchr::memmem;
 
-use super::private::{list, read_text, read_up_to};
+use super::private::{list, read_text};
 
 /// Within a git folder.
 pub const CONTROLS: [&str; 5] = ["config", "config.worktree", "commondir", "hooks", "info/attributes"];
@@ -16,8 +15,6 @@ const HARMLESS: [&str; 17] = [
     "core.symlinks", "core.autocrlf", "extensions.objectformat", "extensions.refstorage", "user.name", "user.email",
     "remote.url", "remote.fetch", "branch.remote", "branch.merge", "commit.gpgsign", "submodule.active",
 ];
-const LARGEST_INDEX: u64 = 256 << 20;
-const LARGEST_FIXTURE: u64 = 1 << 20;
 
 /// The settings as `section.key` and value. A line that is not plainly one setting gives a key that matches nothing.
 fn settings(config: &str) -> impl Iterator<Item = (String, &str)> {
@@ -73,7 +70,7 @@ pub fn folder_of(top: &Path) -> Option<PathBuf> {
 }
 
 /// The repository that a linked work tree's git folder both lies in and points to.
-fn common_folder(folder: &Path) -> Option<PathBuf> {
+pub fn common_folder(folder: &Path) -> Option<PathBuf> {
     let common = folder.join(read_text(&folder.join("commondir"))?.trim()).canonicalize().ok()?;
     (folder.parent()? == common.join("worktrees")).then_some(common)
 }
@@ -83,49 +80,4 @@ pub fn shared_folder(top: &Path) -> Option<PathBuf> {
     let folder = folder_of(top)?;
     let back = folder.join(read_text(&folder.join("gitdir"))?.trim()).canonicalize().ok()?;
     common_folder(&folder).filter(|_| back == top.join(".git"))
-}
-
-/// A work tree, with its index.
-pub struct Tree {
-    pub top: PathBuf,
-    pub excludes: PathBuf,
-    index: Vec<u8>,
-}
-
-impl Tree {
-    pub fn top_above(file: &Path) -> Option<&Path> {
-        file.ancestors().skip(1).find(|folder| folder.join(".git").exists())
-    }
-
-    pub fn open(top: &Path) -> Option<Self> {
-        let folder = folder_of(top)?;
-        let index = read_up_to(&folder.join("index"), LARGEST_INDEX).unwrap_or_default();
-        Some(Self { top: top.into(), excludes: common_folder(&folder).unwrap_or(folder).join("info/exclude"), index })
-    }
-
-    /// Whether git holds this very content. Contained code can put any name in the index, but not an unknown hash.
-    pub fn holds_content_of(&self, file: &Path) -> bool {
-        read_up_to(file, LARGEST_FIXTURE).is_some_and(|content| {
-            let mut hash = sha1_smol::Sha1::from(format!("blob {}\0", content.len()));
-            hash.update(&content);
-            memmem::find(&self.index, &hash.digest().bytes()).is_some()
-        })
-    }
-
-    /// In the index, a name comes after its length and before a zero.
-    pub fn tracks(&self, file: &Path) -> bool {
-        let name = file.strip_prefix(&self.top).unwrap_or(file).as_os_str().as_encoded_bytes();
-        memmem::find(&self.index, &[&[name.len() as u8], name, &[0]].concat()).is_some()
-    }
-
-    /// The line of an exclude file that matches just this path.
-    pub fn exclusion(&self, file: &Path) -> String {
-        let name = file.strip_prefix(&self.top).unwrap_or(file).to_string_lossy();
-        let escaped = name.chars().map(|c| match c {
-            '\\' | '*' | '?' | '[' | ' ' => format!("\\{c}"),
-            '\n' => "?".into(),
-            _ => c.into(),
-        });
-        format!("\n/{}\n", escaped.collect::<String>())
-    }
 }

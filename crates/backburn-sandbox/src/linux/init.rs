@@ -36,10 +36,10 @@ fn run(keeper: &UnixStream) -> Result<Exit> {
     // This keeps contained code out of our memory and descriptors, the network's link among them.
     set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     let front = channel::inherited(std::io::stdin())?;
-    let streams = channel::borrow_streams(&front)?;
+    let mut streams = channel::borrow_streams(&front)?;
     namespaces::raise_loopback()?;
     let mut plan: Plan = channel::receive(keeper)?.context("no plan came")?;
-    let stand_ins = mounts::build(&plan, &streams)?;
+    let stand_ins = mounts::build(&plan, &mut streams)?;
     std::env::set_current_dir(&plan.directory).context("the working directory is not there in the sandbox")?;
     let link = channel::inherited(std::io::stdout())?;
     let variables = network::Inside::start(link, &plan.terms, Path::new(mounts::NETWORK_SCRATCH))

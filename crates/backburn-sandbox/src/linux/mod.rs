@@ -6,6 +6,7 @@
 
 mod caches;
 mod channel;
+mod disguise;
 mod environment;
 mod front;
 mod git;

@@ -2,13 +2,13 @@
 
 use std::ffi::{CString, OsString};
 use std::fs::{self, File};
-use std::io::{IsTerminal, Write};
+use std::io::{IsTerminal, Seek, SeekFrom, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rustix::fs::{CWD, FileType, Mode, OFlags};
 use rustix::io::Errno;
 use rustix::mount::{
@@ -20,6 +20,7 @@ use super::plan::{Cover, Layer, Plan};
 
 pub const NETWORK_SCRATCH: &str = "/dev/.backburn/network";
 pub const PRIVATE_CACHES: &str = "/dev/.backburn/caches";
+pub const GIT_ATTRIBUTES: &str = "/dev/.backburn/gitattributes";
 const STAND_INS: &str = "/dev/.backburn/stand-ins";
 const EMPTY_FOLDER: &str = "/dev/.backburn/stand-ins/folder";
 const EMPTY_FILE: &str = "/dev/.backburn/stand-ins/file";
@@ -38,7 +39,7 @@ pub fn probe() -> Result<()> {
     mount_proc()
 }
 
-pub fn build(plan: &Plan, streams: &[OwnedFd; 3]) -> Result<Vec<StandIn>> {
+pub fn build(plan: &Plan, streams: &mut [OwnedFd; 3]) -> Result<Vec<StandIn>> {
     mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)
         .context(super::namespaces::REFUSED)?;
     let at = |path: &Path| format!("{} can't be set up in the sandbox", path.display());
@@ -52,20 +53,21 @@ pub fn build(plan: &Plan, streams: &[OwnedFd; 3]) -> Result<Vec<StandIn>> {
         make_read_only_if_in_sight(point).with_context(|| at(point))?;
     }
     mount_proc().context("/proc can't be mounted in the sandbox")?;
+    reopen_protected_input(plan, &mut streams[0]).context("standard input can't be passed on")?;
     mount_devices(streams).context("/dev can't be set up in the sandbox")?;
     // A mount point can't be renamed or removed, even if the mount lies out of sight under the writable layers.
     // There it does not divide the workspace, which would make moving a file across it fail.
-    for pin in plan.pins.iter().map(Path::new).filter(|pin| !pin.starts_with("/dev")) {
+    for pin in
+        plan.pins.iter().map(Path::new).filter(|pin| !pin.starts_with("/dev") && fs::symlink_metadata(pin).is_ok())
+    {
         let is_folder = fs::symlink_metadata(pin).is_ok_and(|file| file.is_dir());
         attach(&pick_up(Path::new(if is_folder { EMPTY_FOLDER } else { EMPTY_FILE }))?, pin)
             .with_context(|| at(pin))?;
     }
 
     let mut builder = Builder { points, stand_ins: Vec::new(), emptied: Vec::new(), files: 0 };
-    for (index, (layer, source)) in plan.layers.iter().zip(sources).enumerate() {
-        let mut beneath = plan.layers.iter().take(index).rev().filter(|outer| layer.path().starts_with(outer.path()));
-        let in_writable = beneath.next().is_some_and(|outer| outer.cover == Cover::Writable);
-        match builder.apply(layer, source, in_writable) {
+    for (layer, source) in plan.layers.iter().zip(sources) {
+        match builder.apply(layer, source) {
             // Sockets and temporary files come and go.
             Err(_) if matches!(layer.cover, Cover::Text(_)) && !layer.path().exists() => {}
             outcome => outcome.with_context(|| at(layer.path()))?,
@@ -75,6 +77,24 @@ pub fn build(plan: &Plan, streams: &[OwnedFd; 3]) -> Result<Vec<StandIn>> {
     // The stand-ins could be written by these names.
     mount("tmpfs", STAND_INS, "tmpfs", INERT | MountFlags::RDONLY, None)?;
     Ok(builder.stand_ins)
+}
+
+/// `/dev/stdin` opens the file anew on the host's own mount, where Landlock allows whatever lies in a writable folder.
+fn reopen_protected_input(plan: &Plan, input: &mut OwnedFd) -> Result<()> {
+    let file = rustix::fs::fstat(&input)?;
+    let kind = FileType::from_raw_mode(file.st_mode);
+    ensure!(!kind.is_dir(), "it is a folder, which would lead out of the sandbox");
+    if !kind.is_file() || file.st_nlink == 0 {
+        return Ok(());
+    }
+    let path = fs::read_link(format!("/proc/self/fd/{}", input.as_raw_fd()))?;
+    let innermost = plan.layers.iter().rfind(|layer| path.starts_with(layer.path()));
+    if innermost.is_some_and(|layer| layer.cover != Cover::Writable) {
+        let mut reopened = File::open(&path)?;
+        reopened.seek(SeekFrom::Start(rustix::fs::tell(&input)?))?;
+        *input = reopened.into();
+    }
+    Ok(())
 }
 
 fn source_of(layer: &Layer) -> Result<Option<OwnedFd>> {
@@ -94,13 +114,9 @@ struct Builder {
 }
 
 impl Builder {
-    fn apply(&mut self, layer: &Layer, source: Option<OwnedFd>, in_writable: bool) -> Result<()> {
+    fn apply(&mut self, layer: &Layer, source: Option<OwnedFd>) -> Result<()> {
         let path = layer.path();
         if let Some(source) = source {
-            // There it is in sight already, and a mount would only keep it from being replaced.
-            if layer.cover == Cover::Granted && in_writable {
-                return Ok(());
-            }
             if !path.exists() {
                 make_mount_point(path, FileType::from_raw_mode(rustix::fs::fstat(&source)?.st_mode).is_dir())?;
             }
@@ -112,7 +128,9 @@ impl Builder {
                 mount("tmpfs", path, "tmpfs", INERT, c"mode=700")?;
                 self.emptied.push(path.into());
             }
-            Cover::Text(text) => self.stand_in(path)?.write_all(text.as_bytes())?,
+            Cover::Text(text) if path == Path::new(GIT_ATTRIBUTES) => fs::write(path, text)?,
+            Cover::Blank(size) => self.stand_in(path)?.set_len(*size)?,
+            Cover::Text(text) | Cover::Stripped(text) => self.stand_in(path)?.write_all(text.as_bytes())?,
             Cover::Indexed => {
                 let content = self.stand_in(path)?;
                 self.stand_ins.push(StandIn { path: path.into(), content });

@@ -1,6 +1,6 @@
 //! Deciding what the command sees at each path.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::caches::Store;
 use super::channel::Request;
-use super::git::{self, Tree};
-use super::private;
+use super::disguise::{Disguise, Treatment};
 use super::survey::{Found, Survey};
+use super::{git, private};
 
 /// At one path, a later kind goes on top of an earlier one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,10 +26,14 @@ pub enum Cover {
     /// The real thing, though it is a socket or lies in a hidden folder.
     Granted,
     ReadOnly,
+    /// The file, less its secrets.
+    Stripped(String),
     /// A file with this content.
     Text(String),
     /// A file with the content that git's index has for it, so that git sees no change.
     Indexed,
+    /// A file of this many zeros.
+    Blank(u64),
     EmptyFolder,
 }
 
@@ -74,6 +78,7 @@ struct Planner {
     /// Where contained code can change the real files.
     writable: Vec<PathBuf>,
     granted: Vec<PathBuf>,
+    homes: Vec<PathBuf>,
     pins: BTreeSet<PathBuf>,
 }
 
@@ -95,7 +100,7 @@ pub fn make(request: &Request, store: &Store) -> Result<(Plan, Survey, Vec<PathB
     let temporary = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()].map(real);
     let temporary: Vec<_> = temporary.into_iter().flatten().filter(|folder| folder.parent().is_some()).collect();
 
-    let mut planner = Planner::default();
+    let mut planner = Planner { homes: homes.clone(), ..Planner::default() };
     roots.iter().chain(&temporary).for_each(|folder| planner.open(folder.clone()));
     let opened = planner.grant(&terms.grants, &directory);
     for home in named_homes.iter().filter(|home| real(home).is_some_and(|home| !temporary.contains(&home))) {
@@ -119,7 +124,9 @@ pub fn make(request: &Request, store: &Store) -> Result<(Plan, Survey, Vec<PathB
     let (mut survey, found) = Survey::take(&roots, left_alone);
     let referred = planner.guard(&found, &opened);
     // No grant opens backburn's own files.
-    planner.layers.retain(|(path, _)| !path.starts_with(&state) || roots.contains(path));
+    let own: Vec<_> = terms.read_only.iter().filter_map(real).chain([state.clone()]).collect();
+    let is_own = |path: &PathBuf| own.iter().any(|own| path.starts_with(own)) && !roots.contains(path);
+    planner.layers.retain(|(path, cover)| !(matches!(cover, Cover::Writable | Cover::Granted) && is_own(path)));
     planner.pin_the_way(&request.state);
     planner.layers.insert((state.clone(), Cover::EmptyFolder));
     let own_program =
@@ -131,7 +138,11 @@ pub fn make(request: &Request, store: &Store) -> Result<(Plan, Survey, Vec<PathB
             survey.keep_absent(path.clone());
         }
     }
-    let mut hidden = planner.hide_in_workspace(&found.credentials, &labelled);
+    let with_secrets = found.guarded.iter().flat_map(|path| private::settings_with_secrets(path));
+    let credentials: Vec<_> = found.credentials.iter().cloned().chain(with_secrets).collect();
+    let mut disguise = Disguise::default();
+    let mut hidden = planner.hide_in_workspace(&credentials, &labelled, &mut disguise);
+    planner.layers.extend(disguise.finish(&mut variables));
     hidden.retain(|path| roots.iter().any(|root| path.starts_with(root)) && !path.starts_with(&state));
 
     let (layers, pins) = planner.finish();
@@ -179,9 +190,7 @@ impl Planner {
                 self.layers.insert((path, Cover::Granted));
                 continue;
             }
-            if !self.is_exposed(&path) || path.is_dir() {
-                self.open(path.clone());
-            }
+            self.open(path.clone());
             opened.push(path);
         }
         opened
@@ -212,12 +221,6 @@ impl Planner {
         let mut referred = Vec::new();
         for path in found.guarded.iter().chain(&found.git_controls).filter(|path| !opened.contains(path)) {
             self.protect(path);
-            if path.ends_with(".claude") {
-                // Claude Code keeps work trees there, and settings that may hold keys.
-                ["settings.json", "settings.local.json"].iter().for_each(|name| self.hide_secrets_in(&path.join(name)));
-            } else if path.ends_with(".mcp.json") || path.ends_with(".envrc") || path.ends_with(".yarnrc.yml") {
-                self.hide_secrets_in_untracked(path);
-            }
         }
         for config in found.git_controls.iter().filter(|path| path.ends_with("config")) {
             self.hide_secrets_in(config);
@@ -230,73 +233,45 @@ impl Planner {
         path.exists().then(|| real(path))?.filter(|path| !self.granted.contains(path) && !path.starts_with("/dev"))
     }
 
-    fn hide(&mut self, path: &Path) -> Option<PathBuf> {
-        let target = self.unless_granted(path)?;
-        // Under another name, a link could lead the stand-in to show a file that it does not know how to strip.
-        let text = || {
-            if target.file_name() == path.file_name() || !self.is_exposed(path) {
-                private::stand_in(path)
-            } else {
-                String::new()
-            }
+    fn hide(&mut self, path: &Path) {
+        let Some(target) = self.unless_granted(path).filter(|target| target.parent().is_some()) else { return };
+        let cover = if target.is_dir() {
+            Cover::EmptyFolder
+        } else if target.file_name() == path.file_name() || !path.is_symlink() || self.is_in_home(path) {
+            Cover::Text(private::stand_in(path))
+        } else {
+            // Contained code may have made the link, to have a file stripped by the rules for another kind.
+            Cover::Text(String::new())
         };
-        let cover = if target.is_dir() { Cover::EmptyFolder } else { Cover::Text(text()) };
-        target.parent()?;
-        self.layers.insert((target.clone(), cover));
-        Some(target)
+        self.layers.insert((target, cover));
+    }
+
+    fn is_in_home(&self, path: &Path) -> bool {
+        path.parent().is_some_and(|folder| self.homes.iter().any(|home| home == folder))
     }
 
     fn hide_secrets_in(&mut self, path: &Path) {
-        let Some(path) = self.unless_granted(path) else { return };
-        let Some(text) = private::read_text(&path) else { return };
-        let bare = private::without_secrets(&text);
-        // If the file is to be hidden whole, that wins.
-        if bare != text && !backburn_core::facts::places::holds_credentials(&path) {
-            self.layers.insert((path, Cover::Text(bare)));
+        if let Some(path) = self.unless_granted(path)
+            && let Some(bare) = private::stripped(&path)
+        {
+            self.layers.insert((path, Cover::Stripped(bare)));
         }
     }
 
-    /// git would commit the copy.
-    fn hide_secrets_in_untracked(&mut self, path: &Path) {
-        let is_ignored = |top: &Path| {
-            let (name, list) = (path.file_name().unwrap_or_default(), private::read_text(&top.join(".gitignore")));
-            list.is_some_and(|list| list.lines().any(|line| line.trim().trim_start_matches('/') == name))
-        };
-        if Tree::top_above(path).is_none_or(is_ignored) {
-            self.hide_secrets_in(path);
-        }
-    }
-
-    /// Hides files so that git neither stumbles over their stand-ins nor commits them. Returns what was hidden.
-    fn hide_in_workspace(&mut self, credentials: &[PathBuf], labelled: &[PathBuf]) -> Vec<PathBuf> {
-        let (mut trees, mut exclusions, mut hidden) = (BTreeMap::new(), BTreeMap::<_, String>::new(), Vec::new());
+    fn hide_in_workspace(&mut self, credentials: &[PathBuf], labelled: &[PathBuf], git: &mut Disguise) -> Vec<PathBuf> {
+        let mut hidden = Vec::new();
         let paths = credentials.iter().map(|path| (path, false)).chain(labelled.iter().map(|path| (path, true)));
         for (path, is_labelled) in paths {
             let Some(target) = self.unless_granted(path) else { continue };
-            let top = Tree::top_above(&target).filter(|_| self.is_exposed(&target));
-            let tree = top.and_then(|top| trees.entry(top.to_owned()).or_insert_with(|| Tree::open(top)).as_ref());
-            // What is committed, such as a test's key, can be read through git anyway.
-            if !is_labelled && tree.is_some_and(|tree| tree.holds_content_of(&target)) {
+            if !is_labelled && self.writable.iter().any(|open| open.starts_with(&target)) {
                 continue;
             }
-            if !is_labelled && target.is_dir() && self.writable.iter().any(|open| open.starts_with(&target)) {
-                continue;
-            }
-            if !is_labelled && tree.is_some_and(|tree| tree.tracks(&target)) && target.is_file() {
-                self.layers.insert((target.clone(), Cover::Indexed));
-            } else {
-                self.hide(path);
-            }
-            if let Some(tree) = tree {
-                exclusions.entry(tree.excludes.clone()).or_default().push_str(&tree.exclusion(&target));
+            match if self.is_exposed(&target) { git.treat(&target, is_labelled) } else { Treatment::Hide } {
+                Treatment::Show => continue,
+                Treatment::Hide => self.hide(path),
+                Treatment::Cover(layers) => self.layers.extend(layers),
             }
             hidden.push(target);
-        }
-        for (file, lines) in exclusions {
-            if real(&file).as_ref() == Some(&file) {
-                let text = private::read_text(&file).unwrap_or_default() + &lines;
-                self.layers.insert((file, Cover::Text(text)));
-            }
         }
         hidden.sort();
         hidden.dedup();
@@ -310,6 +285,14 @@ impl Planner {
                 layers.iter().rev().find(|layer| path.starts_with(layer.path()) && layer.cover != Cover::ReadOnly);
             let is_out_of_sight = beneath.is_some_and(|layer| layer.cover == Cover::EmptyFolder);
             if is_out_of_sight && !cover.is_writable() && cover != Cover::Granted {
+                continue;
+            }
+            // A mount would only keep a file that can be reached anyway from being replaced.
+            let outer = layers.iter().rev().find(|layer| path.starts_with(layer.path()));
+            if outer.is_some_and(|outer| outer.cover == Cover::Writable)
+                && matches!(cover, Cover::Writable | Cover::Granted)
+                && path.is_file()
+            {
                 continue;
             }
             self.pins.extend(path.ancestors().skip(1).map(Path::to_owned));

@@ -24,8 +24,18 @@ const SETTINGS: [&str; 21] = [
     ".profile", ".zshrc", ".zshenv", ".claude/settings.json", ".codex/config.toml", ".gemini/settings.json", ".cursor/mcp.json",
 ];
 /// Variables that name a file of credentials.
-const NAMED_BY: [&str; 5] =
-    ["KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "NETRC", "GNUPGHOME"];
+#[rustfmt::skip]
+const NAMED_BY: [&str; 7] = [
+    "KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "NETRC", "GNUPGHOME",
+    "NPM_CONFIG_USERCONFIG", "npm_config_userconfig",
+];
+/// Folders of the home folder that a variable moves.
+#[rustfmt::skip]
+const MOVED_BY: [(&str, &str); 10] = [
+    (".config", "XDG_CONFIG_HOME"), (".cache", "XDG_CACHE_HOME"), (".local/share", "XDG_DATA_HOME"),
+    (".cargo", "CARGO_HOME"), (".gradle", "GRADLE_USER_HOME"), (".docker", "DOCKER_CONFIG"), (".codex", "CODEX_HOME"),
+    (".claude", "CLAUDE_CONFIG_DIR"), (".config/gh", "GH_CONFIG_DIR"), (".cache/huggingface", "HF_HOME"),
+];
 const LARGEST_FILE: u64 = 1 << 20;
 
 pub fn credentials(homes: &[PathBuf]) -> Vec<PathBuf> {
@@ -39,13 +49,25 @@ pub fn credentials(homes: &[PathBuf]) -> Vec<PathBuf> {
         let deeper = relative.iter().filter(|pattern| pattern.contains('/')).chain(&IN_HOME);
         found.extend(at_top.chain(deeper.map(|path| home.join(path))));
     }
+    found.extend(moved(relative.iter().chain(&IN_HOME).copied().chain([".claude/.claude.json"])));
     let named = NAMED_BY.iter().filter_map(std::env::var_os);
     found.extend(named.flat_map(|paths| std::env::split_paths(&paths).collect::<Vec<_>>()));
     found
 }
 
 pub fn settings(home: &Path) -> impl Iterator<Item = PathBuf> {
-    SETTINGS.iter().map(move |path| home.join(path))
+    let named = std::env::var_os("PIP_CONFIG_FILE").map(PathBuf::from);
+    SETTINGS.iter().map(move |path| home.join(path)).chain(moved(SETTINGS.into_iter())).chain(named)
+}
+
+/// Where variables have put these paths of the home folder.
+fn moved<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
+    let set = MOVED_BY.iter().filter_map(|(usual, variable)| Some((usual, PathBuf::from(std::env::var_os(variable)?))));
+    let folders: Vec<_> = set.collect();
+    let places = |path: &'a str| {
+        folders.iter().filter_map(move |(usual, folder)| Some(folder.join(Path::new(path).strip_prefix(usual).ok()?)))
+    };
+    paths.flat_map(places).collect()
 }
 
 /// The host's sockets that can be found now. Landlock refuses all others too, where the kernel is new enough.
@@ -111,7 +133,24 @@ pub fn stand_in(path: &Path) -> String {
     }
 }
 
-pub fn without_secrets(text: &str) -> String {
+/// The file's text without its secrets, if it has any.
+pub fn stripped(path: &Path) -> Option<String> {
+    let text = read_text(path)?;
+    Some(without_secrets(&text)).filter(|bare| *bare != text)
+}
+
+/// A project's settings at or in `guarded` in which someone has put a secret.
+pub fn settings_with_secrets(guarded: &Path) -> Vec<PathBuf> {
+    let mut files = match guarded.file_name().and_then(|name| name.to_str()) {
+        Some(".claude") => vec![guarded.join("settings.json"), guarded.join("settings.local.json")],
+        Some(".mcp.json" | "mcp.json" | ".envrc") => vec![guarded.into()],
+        _ => Vec::new(),
+    };
+    files.retain(|file| stripped(file).is_some());
+    files
+}
+
+fn without_secrets(text: &str) -> String {
     let bare = without_logins(text);
     mask_text("", &bare, &[&Secrets]).unwrap_or(bare)
 }

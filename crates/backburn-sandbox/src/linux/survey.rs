@@ -12,7 +12,7 @@ use backburn_core::rules::self_protection::REGISTRATIONS;
 use super::git;
 use super::private::list;
 
-/// A walk goes breadth first, and enters no more folders after this many entries.
+/// The first walk goes breadth first, and enters no more folders after this many entries.
 const MOST_ENTRIES: usize = 20_000;
 /// File times are coarse, so a folder that changed this recently may change again without showing it.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
@@ -56,7 +56,7 @@ impl Survey {
     pub fn take(roots: &[PathBuf], left_alone: Vec<PathBuf>) -> (Self, Found) {
         let mut survey = Self { roots: roots.into(), left_alone, ..Self::default() };
         survey.seen.extend(roots.iter().cloned());
-        let found = survey.walk(roots.iter().cloned().collect());
+        let found = survey.walk(roots.iter().cloned().collect(), MOST_ENTRIES);
         survey.existing.extend(found.guarded.iter().chain(&found.git_controls).cloned());
         (survey, found)
     }
@@ -68,7 +68,7 @@ impl Survey {
     /// What has appeared that no mount could keep from being made.
     pub fn sweep(&mut self) -> Vec<PathBuf> {
         let changed = self.listed.iter().filter(|(folder, time)| time.is_none() || last_change(folder) != **time);
-        let found = self.walk(changed.map(|(folder, _)| folder.clone()).collect());
+        let found = self.walk(changed.map(|(folder, _)| folder.clone()).collect(), usize::MAX);
         let is_new = |path: &PathBuf| !self.existing.contains(path);
         let controls = found.git_controls.into_iter().filter(is_new).flat_map(|control| git::harmful_parts(&control));
         let named = self.absent.iter().filter(|path| is_there(path)).cloned();
@@ -80,9 +80,9 @@ impl Survey {
         new
     }
 
-    fn walk(&mut self, mut folders: VecDeque<PathBuf>) -> Found {
+    fn walk(&mut self, mut folders: VecDeque<PathBuf>, most_entries: usize) -> Found {
         let (mut found, mut entries) = (Found::default(), 0);
-        while let Some(folder) = folders.pop_front().filter(|_| entries < MOST_ENTRIES) {
+        while let Some(folder) = folders.pop_front().filter(|_| entries < most_entries) {
             entries += self.visit(folder, &mut found, &mut folders);
         }
         for folder in &self.git_folders {
