@@ -90,6 +90,10 @@ impl Gate {
         // At a public registry, a login that the code brought along would be somebody else's.
         let may_log_in = registry.is_configured;
         request.headers.retain(|name| DOWNLOAD_HEADERS.contains(&name) || (may_log_in && name == "authorization"));
+        if !registry.is_configured {
+            // PyPI publishes what clients say of themselves, so this header could carry a message.
+            request.headers.set("user-agent", "backburn");
+        }
         if let Some(login) = self.registries.login(&registry.origin, &request.target) {
             request.headers.set("authorization", login);
         }
@@ -149,4 +153,27 @@ fn grant_for(origin: &Origin) -> Option<Grant> {
     }
     let name = if has_web_port(origin) { origin.host.clone() } else { origin.with_port() };
     Grant::parse("host", &name).ok().filter(|_| !origin.address().is_some_and(is_local))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The head that a public registry would get.
+    fn passed_on(host: &str, path: &str) -> Option<String> {
+        let head = format!("GET {path} HTTP/1.1\r\nUser-Agent: parcel\r\nAuthorization: parcel\r\nAccept: */*\r\n\r\n");
+        let mut request = Request::read(&mut head.as_bytes()).ok()?;
+        Gate::new(Vec::new(), Registries::public(), drop).admit(&Origin::parse(host, true)?, &mut request).ok()?;
+        String::from_utf8(request.headers.head(String::new(), request.body)).ok()
+    }
+
+    #[test]
+    fn a_public_registry_gets_only_a_plain_download() {
+        let plain = Some("accept: */*\r\nuser-agent: backburn\r\n\r\n");
+        assert_eq!(passed_on("PyPI.org.", "/simple/six/").as_deref(), plain);
+        assert_eq!(passed_on("conda.anaconda.org", "/conda-forge/noarch/repodata.json").as_deref(), plain);
+        assert_eq!(passed_on("conda.anaconda.org", "/conda-forge/..%2fother/repodata.json"), None);
+        assert_eq!(passed_on("storage.googleapis.com", "/other/file"), None);
+        assert_eq!(passed_on("pypi.org:8443", "/simple/six/"), None);
+    }
 }
