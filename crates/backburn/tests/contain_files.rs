@@ -44,6 +44,21 @@ fn credentials_are_hidden_where_a_variable_has_moved_them() {
 }
 
 #[test]
+fn files_labelled_secret_are_hidden_even_if_tracked() {
+    let site = Site::new();
+    site.write(".env", CANARY);
+    site.write("my notes.txt", &"-".repeat(CANARY.len()));
+    site.plain("git add 'my notes.txt'; git commit -qm first");
+    let command = "cp .env 'my notes.txt'; cp .env copy.txt";
+    let call = serde_json::json!({"session": "s", "type": "tool_call", "id": "1", "tool": "Bash", "cwd": site.project,
+        "arguments": {"command": command}});
+    site.write("../call", &format!("{call}\n"));
+    site.plain(&format!("{} eval < ../call; {command}", env!("CARGO_BIN_EXE_backburn")));
+    let text = site.works("cat *.txt; git status --short; git add -A; git diff --cached --name-only");
+    assert_eq!(text.trim_matches('\0'), "");
+}
+
+#[test]
 fn a_granted_name_is_not_followed_to_another_file() {
     let site = Site::new();
     site.write("~/.netrc", CANARY);

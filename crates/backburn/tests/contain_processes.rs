@@ -17,7 +17,8 @@ use rustix::process::{Pid, Signal, geteuid, kill_process, kill_process_group};
 
 /// Returns once the script has printed a line.
 fn start(site: &Site, script: &str) -> (Child, BufReader<ChildStdout>) {
-    let mut child = site.command(&[], script).process_group(0).stdout(Stdio::piped()).spawn().unwrap();
+    let mut command = site.command(&[], script);
+    let mut child = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut output = BufReader::new(child.stdout.take().unwrap());
     assert!(output.read_line(&mut String::new()).unwrap() > 0);
     (child, output)

@@ -9,7 +9,7 @@ use backburn_core::containment::{Blocked, Grant};
 
 use super::channel;
 use super::mounts::PRIVATE_CACHES;
-use super::plan::{Cover, Layer};
+use super::plan::{Cover, Layer, Variables};
 
 /// Each cache's usual place in the home folder, and the variable that moves it.
 const CACHES: [(&str, Option<&str>); 12] = [
@@ -62,7 +62,7 @@ impl Store {
     }
 
     /// The layers for the caches, and variables that move those which the home folder lacks.
-    pub fn layers(&self, home: &Path, writable: &[PathBuf]) -> Result<(Vec<Layer>, Vec<(String, String)>)> {
+    pub fn layers(&self, home: &Path, writable: &[PathBuf]) -> Result<(Vec<Layer>, Variables)> {
         let (mut layers, mut variables) = (Vec::new(), Vec::new());
         for (usual, variable) in CACHES {
             let moved = variable.and_then(std::env::var_os).map(PathBuf::from).filter(|path| path.is_absolute());

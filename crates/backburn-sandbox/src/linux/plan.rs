@@ -15,6 +15,8 @@ use super::disguise::{Disguise, Treatment};
 use super::survey::{Found, Survey};
 use super::{git, private};
 
+pub type Variables = Vec<(String, String)>;
+
 /// At one path, a later kind goes on top of an earlier one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Cover {
@@ -65,7 +67,7 @@ pub struct Plan {
     pub terms: Containment,
     pub argv: Vec<OsString>,
     pub directory: OsString,
-    pub variables: Vec<(String, String)>,
+    pub variables: Variables,
     /// Outer paths come first.
     pub layers: Vec<Layer>,
     /// Folders and links on the way to something protected, which may not be renamed or removed. Inner ones come first.
