@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use backburn_core::facts::places;
@@ -37,6 +38,34 @@ pub struct Survey {
     existing: HashSet<PathBuf>,
     /// Protected by name, and not there yet.
     absent: Vec<PathBuf>,
+}
+
+/// The last components of all patterns. Most files match none, and need no closer look.
+struct LastNames {
+    whole: Vec<&'static [u8]>,
+    /// What comes before the first `*` and after the last.
+    ends: Vec<(&'static [u8], &'static [u8])>,
+}
+
+static LAST_NAMES: LazyLock<LastNames> = LazyLock::new(|| {
+    let patterns = [places::patterns_that_run_later(), places::patterns_of_credentials(), &REGISTRATIONS, &[".git"]];
+    let names = patterns.into_iter().flatten().filter_map(|pattern| pattern.rsplit('/').next());
+    let (wild, whole): (Vec<_>, Vec<_>) = names.partition(|name| name.contains('*'));
+    let ends = |name: &'static str| Some((name.split_once('*')?.0.as_bytes(), name.rsplit_once('*')?.1.as_bytes()));
+    LastNames {
+        whole: whole.into_iter().map(str::as_bytes).collect(),
+        ends: wild.into_iter().filter_map(ends).collect(),
+    }
+});
+
+impl LastNames {
+    fn may_match(&self, name: &[u8]) -> bool {
+        let has_ends = |(start, end): &(&[u8], &[u8])| {
+            name.get(..start.len()).is_some_and(|part| part.eq_ignore_ascii_case(start))
+                && name.get(name.len().saturating_sub(end.len())..).is_some_and(|part| part.eq_ignore_ascii_case(end))
+        };
+        self.whole.iter().any(|whole| whole.eq_ignore_ascii_case(name)) || self.ends.iter().any(has_ends)
+    }
 }
 
 fn last_change(folder: &Path) -> Option<SystemTime> {
@@ -118,8 +147,11 @@ impl Survey {
         // No pattern has more than three components, and the folders above have been judged already.
         let tail: PathBuf = within.iter().skip(within.iter().count().saturating_sub(2)).collect();
         for (entry, name) in entries.iter().zip(&names) {
-            let (relative, kind) = (tail.join(name), entry.file_type().ok());
-            let is_folder = kind.is_some_and(|kind| kind.is_dir());
+            let kind = entry.file_type().ok();
+            if kind.is_some_and(|kind| kind.is_file()) && !LAST_NAMES.may_match(name.as_encoded_bytes()) {
+                continue;
+            }
+            let (relative, is_folder) = (tail.join(name), kind.is_some_and(|kind| kind.is_dir()));
             let is_guarded = places::runs_later(&relative)
                 || is_registration(&relative)
                 || name == ".git" && !is_folder && !self.is_linked_tree(&folder)
