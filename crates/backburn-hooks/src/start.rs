@@ -34,10 +34,11 @@ fn origin_in_transcript(head: &[u8]) -> Option<String> {
     lines.find_map(|line| ORIGINS.iter().find_map(|field| Some(line.pointer(field)?.as_str()?.to_owned())))
 }
 
-/// `claude --resume ID --fork-session` writes no transcript until its first turn. It is our parent, or our shell's.
+/// `claude --resume ID --fork-session` writes no transcript until its first turn. Up to two shells stand between it
+/// and us: the one that it starts, and the one that the shell prefix starts.
 fn origin_on_command_line() -> Option<String> {
     let (mut system, mut pid) = (System::new().ok()?, Pid::from_u32(std::os::unix::process::parent_id()));
-    for _ in 0..2 {
+    for _ in 0..3 {
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
         let process = system.process(pid).filter(|process| process.run_time() <= START_UP_SECONDS)?;
