@@ -85,7 +85,7 @@ fn log(
 fn explain(ended: &Ended) -> String {
     let mut note = String::new();
     for Blocked { what, needs } in ended.blocked.iter().take(MOST_SHOWN) {
-        let _ = writeln!(note, "backburn: the sandbox blocked {}", text::visible(&text::shorten(what, 600)));
+        let _ = writeln!(note, "backburn: in the sandbox, {}", text::visible(&text::shorten(what, 600)));
         if let Some(grant) = needs {
             let _ = writeln!(note, "  If the task needs it, ask the person with: backburn request {}", words(grant));
         }
