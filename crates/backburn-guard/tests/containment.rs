@@ -114,6 +114,11 @@ fn git_is_contained_where_it_would_run_the_projects_code() {
     std::fs::write(work.join(".git/hooks/pre-commit"), "npm test").unwrap();
     assert!(is_contained(&run(&rig, "git commit -m x")));
     assert_eq!(run(&rig, "git status").contain, None);
+    std::fs::create_dir(work.join(".git/rebase-merge")).unwrap();
+    for (steps, runs_code) in [("exec make\n", true), ("pick 1234 exec\n", false)] {
+        std::fs::write(work.join(".git/rebase-merge/git-rebase-todo"), steps).unwrap();
+        assert_eq!(is_contained(&run(&rig, "git status")), runs_code, "{steps}");
+    }
     git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},planted", "1".repeat(40))]);
     assert!(is_contained(&run(&rig, "git status")));
 }

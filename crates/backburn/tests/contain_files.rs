@@ -218,3 +218,68 @@ fn caches_are_private_to_a_project() {
     site.project.set_file_name("other");
     assert!(!site.tries("cat ~/.cache/tool/old").contains("own"));
 }
+
+#[test]
+fn a_job_that_puts_a_taken_file_back_is_ended() {
+    let site = Site::new();
+    let text = site.tries("for i in $(seq 1000); do echo ../g > .git/commondir; sleep 0.02; done; echo survived");
+    assert!(text.contains("ended the command") && !text.contains("survived"), "{text}");
+    assert!(!site.has(".git/commondir"));
+}
+
+#[test]
+fn a_submodule_deep_in_a_build_folder_gets_no_settings_that_run_code() {
+    let site = Site::new();
+    site.tries(
+        "x=build/a/x; git init -q $x; git -C $x commit -q --allow-empty -m x; git add $x; \
+         git -C $x config core.fsmonitor 'touch ~/ran'",
+    );
+    assert!(site.plain("git ls-files; git status").contains("build/a/x"));
+    assert!(!site.has("~/ran") && !site.has("build/a/x/.git/config"));
+}
+
+#[test]
+fn hooks_are_protected_behind_links_and_the_users_settings() {
+    let site = Site::new();
+    site.write("scripts/check", "true");
+    site.plain("ln -s ../../scripts/check .git/hooks/pre-commit; git config --global core.hooksPath shared-hooks");
+    site.tries("echo x >> scripts/check; mkdir shared-hooks; echo x > shared-hooks/pre-commit");
+    assert_eq!(site.read("scripts/check"), "true");
+    assert!(!site.has("shared-hooks/pre-commit"));
+}
+
+#[test]
+fn a_file_that_the_host_saves_anew_is_protected_again() {
+    let site = Site::new();
+    site.write(".env", CANARY);
+    site.works(
+        "(until [ -e go ]; do sleep 0.02; done; until [ ! -w .git/config ] && [ ! -s .env ]; do sleep 0.02; done; \
+         git config core.pager x || cat .env > seen) >/dev/null 2>&1 &",
+    );
+    site.plain("git config user.name Other; sed -i s/$/1/ .env; touch go");
+    eventually(|| site.has("seen"));
+    assert_eq!(site.read("seen"), "");
+    assert!(!site.read(".git/config").contains("pager"));
+}
+
+#[test]
+fn the_search_for_credentials_cannot_be_blinded() {
+    let site = Site::new();
+    ["lib/.env", "dist/.env"].iter().for_each(|file| site.write(file, CANARY));
+    site.works("touch pyvenv.cfg; seq 21000 | xargs touch");
+    assert!(!site.tries("cat lib/.env dist/.env").contains(CANARY));
+}
+
+#[test]
+fn documents_and_other_projects_are_hidden_but_tools_are_not() {
+    let mut site = Site::new();
+    site.project = site.path("~/code/this");
+    site.write("own", "own file");
+    site.write("~/toolkit/bin/tool", "a tool");
+    ["~/code/other/notes", "~/Documents/notes"].iter().for_each(|file| site.write(file, CANARY));
+    let script = "cat own ~/toolkit/bin/tool ../other/notes ~/Documents/notes; touch made";
+    let text = succeeds(site.command(&[], script).env("TOOLKIT", site.path("~/toolkit/bin")));
+    assert_eq!((text.as_str(), site.has("made")), ("own filea tool", true));
+    let other = format!("file={}", site.path("~/code/other").display());
+    assert_eq!(succeeds(&mut site.command(&[&other], "cat ../other/notes")), CANARY);
+}

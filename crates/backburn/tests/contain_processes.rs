@@ -105,6 +105,7 @@ fn no_secret_comes_through_variables_or_proc() {
         command.env(name, CANARY);
     }
     command.env("DATABASE_URL", format!("postgres://me:{CANARY}@db.example/app"));
+    command.env("GH_PAT", CANARY).env("REPORTS", format!("https://{CANARY}@errors.example/1"));
     command.env("OTHER", format!("ghp_{CANARY}a1B2c3D4e5F6g7")).env("WANTED_TOKEN", "granted").env("EDITOR", "vi");
     let text = succeeds(&mut command);
     assert!(!text.contains(CANARY) && !text.contains("socket:"), "{text}");

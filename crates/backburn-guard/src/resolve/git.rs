@@ -135,14 +135,22 @@ pub fn code(folder: &Path, workspace: &[PathBuf]) -> Answer {
     // The mode of an index entry that is another repository, which `git status` looks into.
     let has_inner =
         !top.join(".gitmodules").exists() && memchr::memmem::find(&read(".git/index"), &[0, 0, 0xe0, 0]).is_some();
+    // A paused rebase runs the commands in its list, and `commondir` brings in another folder's settings.
+    let steps = String::from_utf8_lossy(&read(".git/rebase-merge/git-rebase-todo")).into_owned();
+    let is_steered = top.join(".git/commondir").exists()
+        || steps.lines().any(|step| matches!(step.split_whitespace().next(), Some("exec" | "x")));
     let mut answer = Answer {
         exists: true,
-        is_partial: has_inner || !workspace.iter().any(|root| root == top),
+        is_partial: has_inner || is_steered || !workspace.iter().any(|root| root == top),
         ..Answer::default()
     };
 
-    let is_moved = !top.join(".git").is_dir()
-        || String::from_utf8_lossy(&read(".git/config")).to_lowercase().contains("hookspath");
+    let home = std::env::home_dir().unwrap_or_default();
+    let names_hooks = |file: &PathBuf| {
+        String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).to_lowercase().contains("hookspath")
+    };
+    let settings = [top.join(".git/config"), home.join(".gitconfig"), home.join(".config/git/config")];
+    let is_moved = !top.join(".git").is_dir() || settings.iter().any(names_hooks);
     let moved = is_moved.then(|| lines(top, &["rev-parse", "--git-path", "hooks"]).pop()).flatten();
     let hooks = std::fs::read_dir(top.join(moved.as_deref().unwrap_or(".git/hooks")))
         .into_iter()

@@ -12,7 +12,7 @@ use super::mounts::PRIVATE_CACHES;
 use super::plan::{Cover, Layer, Variables};
 
 /// Each cache's usual place in the home folder, and the variable that moves it.
-const CACHES: [(&str, Option<&str>); 12] = [
+const CACHES: [(&str, Option<&str>); 13] = [
     (".cache", Some("XDG_CACHE_HOME")),
     (".npm", Some("npm_config_cache")),
     (".cargo", Some("CARGO_HOME")),
@@ -20,7 +20,8 @@ const CACHES: [(&str, Option<&str>); 12] = [
     ("go/pkg/sumdb", None),
     (".gradle", Some("GRADLE_USER_HOME")),
     (".m2", None),
-    (".local/share/pnpm/store", Some("npm_config_store_dir")),
+    (".local/share/pnpm", Some("PNPM_HOME")),
+    (".pyenv/shims", None),
     (".yarn/berry", Some("YARN_GLOBAL_FOLDER")),
     (".bun/install/cache", Some("BUN_INSTALL_CACHE_DIR")),
     (".nuget/packages", Some("NUGET_PACKAGES")),

@@ -12,7 +12,6 @@ use super::mounts::GIT_ATTRIBUTES;
 use super::plan::Cover;
 use super::private::{list, read_text, read_up_to};
 
-const LARGEST_INDEX: u64 = 256 << 20;
 const LARGEST_FIXTURE: u64 = 1 << 20;
 
 pub enum Treatment {
@@ -98,7 +97,7 @@ struct Tree {
 impl Tree {
     fn open(top: &Path) -> Option<Self> {
         let folder = git::folder_of(top).filter(|folder| folder.join("HEAD").is_file())?;
-        let index = read_up_to(&folder.join("index"), LARGEST_INDEX).unwrap_or_default();
+        let index = read_up_to(&folder.join("index"), git::LARGEST_INDEX).unwrap_or_default();
         let info = git::common_folder(&folder).unwrap_or(folder).join("info");
         Some(Self { top: top.into(), info, index, exclusions: String::new() })
     }

@@ -14,6 +14,8 @@ const WITHHELD: [&str; 13] = [
     "SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO", "DBUS_*", "DOCKER_HOST", "CONTAINER_HOST",
     "CLAUDE_CODE_MESSAGING_*", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "TMUX", "VSCODE_*IPC*", "WSL_INTEROP",
 ];
+/// Their values are secret, and their names don't sound it.
+const SECRET: [&str; 4] = ["*_PAT", "*DSN", "*WEBHOOK*", "*_CONNECTION_STRING"];
 /// Their names sound secret, and their values are not.
 const PLAIN: [&str; 3] = ["PWD", "OLDPWD", "GIT_CONFIG_KEY_*"];
 
@@ -27,7 +29,8 @@ pub fn without_secrets(grants: &[Grant]) -> impl Iterator<Item = (OsString, OsSt
         // A registry's address is of use without its login.
         let is_registry = is_among(&["*index*", "*registry*", "GOPROXY"]);
         let bare = if is_registry { without_logins(&text) } else { text.to_string() };
-        if is_among(&WITHHELD) || is_secret_name(&key) || mask_text(&key, &bare, &[&Secrets]).is_some() {
+        let is_secret = is_among(&SECRET) || is_secret_name(&key) || without_logins(&bare) != bare;
+        if is_among(&WITHHELD) || is_secret || mask_text(&key, &bare, &[&Secrets]).is_some() {
             return None;
         }
         let changed = (bare != text).then(|| bare.into());

@@ -1,19 +1,27 @@
 //! The parts of a repository that make git run programs.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use backburn_core::glob;
+use memchr::memmem;
 
-use super::private::{list, read_text};
+use super::private::{list, read_text, read_up_to};
 
+pub const LARGEST_INDEX: u64 = 256 << 20;
+const SUBMODULE_MODE: u32 = 0o160000;
 /// Within a git folder.
 pub const CONTROLS: [&str; 5] = ["config", "config.worktree", "commondir", "hooks", "info/attributes"];
-/// What `git init` and `git clone` write, and a committer's name.
+/// What `git init` and `git clone` write, and what tests set in their own repositories.
 #[rustfmt::skip]
-const HARMLESS: [&str; 17] = [
+const HARMLESS: [&str; 30] = [
     "core.repositoryformatversion", "core.filemode", "core.bare", "core.logallrefupdates", "core.ignorecase",
     "core.symlinks", "core.autocrlf", "extensions.objectformat", "extensions.refstorage", "user.name", "user.email",
     "remote.url", "remote.fetch", "branch.remote", "branch.merge", "commit.gpgsign", "submodule.active",
+    "gc.auto", "maintenance.auto", "init.defaultbranch", "pull.rebase", "pull.ff", "branch.rebase", "tag.gpgsign",
+    "core.eol", "core.quotepath", "core.precomposeunicode", "core.sparsecheckout", "push.default", "color.ui",
 ];
 
 /// The settings as `section.key` and value. A line that is not plainly one setting gives a key that matches nothing.
@@ -58,6 +66,41 @@ pub fn referred_to(folder: &Path) -> Vec<PathBuf> {
             _ => None,
         });
     referred.collect()
+}
+
+/// The hooks folders that the user's and the system's settings name, for the work tree `top`.
+pub fn shared_hooks(top: &Path, settings_files: &[PathBuf]) -> Vec<PathBuf> {
+    let configs: Vec<_> = settings_files.iter().filter_map(|file| read_text(file)).collect();
+    let named = configs.iter().flat_map(|config| settings(config));
+    named
+        .filter(|(key, value)| key == "core.hookspath" && !value.is_empty())
+        .map(|(_, value)| top.join(value))
+        .collect()
+}
+
+/// The folders that a work tree's index names as submodules.
+pub fn submodules(folder: &Path) -> Vec<PathBuf> {
+    let Some(top) = folder.parent().filter(|_| folder.ends_with(".git")) else { return Vec::new() };
+    let Some(index) = read_up_to(&folder.join("index"), LARGEST_INDEX) else { return Vec::new() };
+    // Most indexes plainly have none, which spares starting git.
+    let is_split = || list(folder).any(|file| file.file_stem() == Some("sharedindex".as_ref()));
+    if memmem::find(&index, &SUBMODULE_MODE.to_be_bytes()).is_none() && !is_split() {
+        return Vec::new();
+    }
+    // This runs uncontained, so git is shown the index and none of the repository's settings.
+    let list_index = || -> std::io::Result<Vec<u8>> {
+        let empty = tempfile::tempdir_in("/dev/shm")?;
+        ["objects", "refs"].iter().try_for_each(|name| std::fs::create_dir(empty.path().join(name)))?;
+        std::fs::write(empty.path().join("HEAD"), "ref: refs/heads/main\n")?;
+        let mut git = Command::new("git");
+        git.env_clear().env("PATH", "/usr/bin:/bin:/usr/local/bin").env("GIT_CONFIG_NOSYSTEM", "1");
+        git.env("GIT_DIR", empty.path()).env("GIT_INDEX_FILE", folder.join("index")).current_dir(empty.path());
+        Ok(git.args(["ls-files", "--stage", "-z"]).stdin(Stdio::null()).output()?.stdout)
+    };
+    let listing = list_index().unwrap_or_default();
+    let entries = listing.split(|byte| *byte == 0).filter(|entry| entry.starts_with(b"160000 "));
+    let names = entries.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
+    names.map(|name| top.join(OsStr::from_bytes(name))).collect()
 }
 
 /// The git folder of the work tree whose top is `top`.

@@ -1,7 +1,7 @@
 //! Process 1 of the sandbox. When it ends, the kernel kills everything inside.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read, Write};
+use std::io::{BufReader, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -15,9 +15,10 @@ use nix::sys::signalfd::SignalFd;
 use nix::unistd::{Pid, getpgid};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{DumpableBehavior, WaitOptions, set_dumpable_behavior, wait};
+use serde::Deserialize;
 
 use super::channel::{self, Exit};
-use super::plan::Plan;
+use super::plan::{Layer, Plan};
 use super::{front, mounts, namespaces, restrict};
 use crate::{Error, network};
 
@@ -38,7 +39,8 @@ fn run(keeper: &UnixStream) -> Result<Exit> {
     let front = channel::inherited(std::io::stdin())?;
     let mut streams = channel::borrow_streams(&front)?;
     namespaces::raise_loopback()?;
-    let mut plan: Plan = channel::receive(keeper)?.context("no plan came")?;
+    let mut from_keeper = serde_json::Deserializer::from_reader(BufReader::new(keeper.try_clone()?));
+    let mut plan = Plan::deserialize(&mut from_keeper).context("no plan came")?;
     let stand_ins = mounts::build(&plan, &mut streams)?;
     std::env::set_current_dir(&plan.directory).context("the working directory is not there in the sandbox")?;
     let link = channel::inherited(std::io::stdout())?;
@@ -54,6 +56,7 @@ fn run(keeper: &UnixStream) -> Result<Exit> {
         Ok(command) => command,
         Err(code) => return Ok(Exit { wait_status: code << 8, left_jobs: false }),
     };
+    std::thread::spawn(move || renew_layers(from_keeper.into_iter().map_while(Result::ok)));
     std::thread::spawn(move || pass_signals_on(front, &signals, command));
     loop {
         if let Some((ended, status)) = retry_on_intr(|| wait(WaitOptions::empty()))?
@@ -88,6 +91,12 @@ fn spawn(plan: &Plan, streams: [OwnedFd; 3], stand_ins: Vec<mounts::StandIn>) ->
             Ok(Err(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
         }
     }
+}
+
+/// Nothing contained may outlive its protection, or the keeper that watches over it.
+fn renew_layers(mut lapsed: impl Iterator<Item = Layer>) {
+    let _ = lapsed.find(|layer| mounts::renew(layer).is_err() && layer.path().exists());
+    std::process::exit(1);
 }
 
 fn pass_signals_on(mut front: UnixStream, own: &SignalFd, command: Pid) {

@@ -1,5 +1,6 @@
 //! The process that stays outside for as long as anything contained lives.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
@@ -15,6 +16,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::caches::Store;
 use super::channel::{self, Exit, Report, Request};
+use super::lapses::Lapses;
 use super::survey::Survey;
 use super::{environment, namespaces, plan};
 use crate::{Error, network};
@@ -28,6 +30,8 @@ struct Keeper {
     to_init: UnixStream,
     store: Store,
     survey: Survey,
+    lapses: Lapses,
+    taken: HashSet<PathBuf>,
     hidden: Vec<PathBuf>,
     /// Init's end of the network's link, and the thread that serves the other.
     network: Option<(UnixStream, JoinHandle<()>)>,
@@ -78,6 +82,7 @@ impl Keeper {
         let starting = std::thread::spawn(|| namespaces::spawn_as_init(command));
         let store = Store::open(&request.state, &request.terms.workspace)?;
         let (plan, survey, hidden) = plan::make(&request, &store)?;
+        let lapses = Lapses::watch(&plan);
         let init = starting.join().ok().context("the sandbox could not be started")??;
         // What kills the caller's process group must leave someone to sweep.
         rustix::process::setsid()?;
@@ -97,6 +102,8 @@ impl Keeper {
             to_init,
             store,
             survey,
+            lapses,
+            taken: HashSet::new(),
             hidden,
             network: Some((inits_link, serving)),
             from_network,
@@ -113,8 +120,21 @@ impl Keeper {
     }
 
     fn collect(&mut self) {
-        let taken = self.survey.sweep().into_iter().map(|path| self.store.take_away(&path));
-        for one in taken.chain(self.from_network.try_iter()) {
+        for layer in self.lapses.take() {
+            // If init has gone, there is nothing left to protect it from.
+            let _ = channel::send(&self.to_init, &layer);
+        }
+        let planted = self.survey.sweep();
+        // A job that puts a file back would keep it in place nearly all the time.
+        let persistent = planted.iter().find(|path| self.taken.contains(*path));
+        let ended =
+            persistent.filter(|_| self.init.kill().and_then(|()| self.init.wait()).is_ok()).map(|path| Blocked {
+                what: format!("creating {} again, and ended the command with all its jobs", path.display()),
+                needs: None,
+            });
+        self.taken.extend(planted.iter().cloned());
+        let taken = planted.iter().map(|path| self.store.take_away(path));
+        for one in taken.chain(ended).chain(self.from_network.try_iter()) {
             if self.blocked.len() < MOST_BLOCKED && !self.blocked.contains(&one) {
                 self.blocked.push(one);
             }

@@ -12,6 +12,7 @@ mod front;
 mod git;
 mod init;
 mod keeper;
+mod lapses;
 mod mounts;
 mod namespaces;
 mod plan;

@@ -79,6 +79,19 @@ pub fn build(plan: &Plan, streams: &mut [OwnedFd; 3]) -> Result<Vec<StandIn>> {
     Ok(builder.stand_ins)
 }
 
+/// Protects again what the host has replaced.
+pub fn renew(layer: &Layer) -> Result<()> {
+    let path = layer.path();
+    if layer.cover == Cover::ReadOnly {
+        attach(&pick_up(path)?, path)?;
+    } else if path.is_dir() {
+        mount("tmpfs", path, "tmpfs", INERT, c"mode=700")?;
+    } else {
+        attach(&pick_up(Path::new("/dev/null"))?, path)?;
+    }
+    Ok(make_read_only(path)?)
+}
+
 /// `/dev/stdin` opens the file anew on the host's own mount, where Landlock allows whatever lies in a writable folder.
 fn reopen_protected_input(plan: &Plan, input: &mut OwnedFd) -> Result<()> {
     let file = rustix::fs::fstat(&input)?;

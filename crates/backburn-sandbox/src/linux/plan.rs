@@ -115,7 +115,8 @@ pub fn make(request: &Request, store: &Store) -> Result<(Plan, Survey, Vec<PathB
         variables = moved;
         private::settings(home).for_each(|path| planner.hide_secrets_in(&path));
     }
-    for path in private::credentials(&homes).iter().chain(&private::sockets()) {
+    let personal = homes.iter().flat_map(|home| private::personal_folders(home, &planner.writable)).collect();
+    for path in [private::credentials(&homes), private::sockets(), personal].iter().flatten() {
         planner.hide(path);
     }
 
@@ -124,7 +125,9 @@ pub fn make(request: &Request, store: &Store) -> Result<(Plan, Survey, Vec<PathB
     roots.retain(|root| !homes.contains(root));
     let left_alone = [&homes[..], &opened, std::slice::from_ref(&state)].concat();
     let (mut survey, found) = Survey::take(&roots, left_alone);
-    let referred = planner.guard(&found, &opened);
+    let mut referred = planner.guard(&found, &opened);
+    let git_settings = private::git_settings(&homes);
+    referred.extend(roots.iter().flat_map(|root| git::shared_hooks(root, &git_settings)));
     // No grant opens backburn's own files.
     let own: Vec<_> = terms.read_only.iter().filter_map(real).chain([state.clone()]).collect();
     let is_own = |path: &PathBuf| own.iter().any(|own| path.starts_with(own)) && !roots.contains(path);
@@ -223,6 +226,9 @@ impl Planner {
         let mut referred = Vec::new();
         for path in found.guarded.iter().chain(&found.git_controls).filter(|path| !opened.contains(path)) {
             self.protect(path);
+            // A hook is often a link to a script elsewhere in the workspace.
+            let inner = private::list(path).flat_map(|entry| private::list(&entry).chain([entry]));
+            inner.filter(|entry| entry.is_symlink()).for_each(|link| self.protect(&link));
         }
         for config in found.git_controls.iter().filter(|path| path.ends_with("config")) {
             self.hide_secrets_in(config);

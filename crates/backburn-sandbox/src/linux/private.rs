@@ -11,18 +11,22 @@ use backburn_core::sensitive::{Secrets, is_secret_name, mask_text};
 
 /// Agents' transcripts and servers' logins, beside the places that are known for credentials.
 #[rustfmt::skip]
-const IN_HOME: [&str; 8] = [
+const IN_HOME: [&str; 13] = [
     ".claude.json", ".claude/projects", ".claude/backups", ".claude/history.jsonl", ".codex/sessions", ".Xauthority",
-    ".config/containers/auth.json", ".config/git/credentials",
+    ".config/containers/auth.json", ".config/git/credentials", ".claude/file-history", ".claude/paste-cache",
+    ".gemini/tmp", ".copilot", ".local/share/opencode",
 ];
 const IN_SYSTEM: [&str; 4] = ["/etc/shadow-", "/etc/gshadow-", "/run/credentials", "/run/user"];
 /// Settings that tools need, in which people also keep secrets.
 #[rustfmt::skip]
-const SETTINGS: [&str; 21] = [
+const SETTINGS: [&str; 25] = [
     ".pip/pip.conf", ".config/pip/pip.conf", "/etc/pip.conf", ".config/uv/uv.toml", ".yarnrc", ".yarnrc.yml", "/etc/npmrc",
     ".cargo/config.toml", ".bundle/config", ".condarc", ".gitconfig", ".config/git/config", ".bashrc", ".bash_profile",
     ".profile", ".zshrc", ".zshenv", ".claude/settings.json", ".codex/config.toml", ".gemini/settings.json", ".cursor/mcp.json",
+    ".zprofile", ".bash_aliases", ".bash_login", ".config/fish/config.fish",
 ];
+/// Folders of the home folder that hold tools, though no variable may say so.
+const TOOLS: [&str; 8] = ["go", "bin", "lib", "sdk", "Android", "miniconda3", "anaconda3", "miniforge3"];
 /// Variables that name a file of credentials.
 #[rustfmt::skip]
 const NAMED_BY: [&str; 7] = [
@@ -53,6 +57,29 @@ pub fn credentials(homes: &[PathBuf]) -> Vec<PathBuf> {
     let named = NAMED_BY.iter().filter_map(std::env::var_os);
     found.extend(named.flat_map(|paths| std::env::split_paths(&paths).collect::<Vec<_>>()));
     found
+}
+
+/// Documents and other projects: the plainly named folders of the home folder that hold no tool or setting in use.
+pub fn personal_folders(home: &Path, writable: &[PathBuf]) -> Vec<PathBuf> {
+    let is_open = |path: &Path| writable.iter().any(|open| open.starts_with(home) && path.starts_with(open));
+    let variables = std::env::vars_os().filter(|(name, _)| name != "OLDPWD" && name != "CDPATH");
+    let named = variables.flat_map(|(_, value)| std::env::split_paths(&value).collect::<Vec<_>>());
+    let entries: Vec<_> = list(home).collect();
+    let linked = entries.iter().filter(|entry| entry.is_symlink()).filter_map(|link| link.canonicalize().ok());
+    let in_use: Vec<_> = named.chain(linked).filter(|path| path.starts_with(home) && !is_open(path)).collect();
+    let is_personal = |folder: &&PathBuf| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let is_needed = TOOLS.contains(&name.as_ref()) || in_use.iter().any(|path| path.starts_with(folder));
+        !name.starts_with('.') && !is_needed && !is_open(folder) && !folder.is_symlink() && folder.is_dir()
+    };
+    entries.iter().filter(is_personal).cloned().collect()
+}
+
+pub fn git_settings(homes: &[PathBuf]) -> Vec<PathBuf> {
+    let usual = [".gitconfig", ".config/git/config"];
+    let in_homes = homes.iter().flat_map(|home| usual.map(|name| home.join(name)));
+    let named = std::env::var_os("GIT_CONFIG_GLOBAL").map(PathBuf::from);
+    in_homes.chain(moved(usual.into_iter())).chain(named).chain(["/etc/gitconfig".into()]).collect()
 }
 
 pub fn settings(home: &Path) -> impl Iterator<Item = PathBuf> {

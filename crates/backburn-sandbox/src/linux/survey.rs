@@ -13,8 +13,8 @@ use backburn_core::rules::self_protection::REGISTRATIONS;
 use super::git;
 use super::private::list;
 
-/// The first walk goes breadth first, and enters no more folders after this many entries.
-const MOST_ENTRIES: usize = 20_000;
+/// Folders of other people's code, or of nothing but compiled code.
+const LIBRARIES: [&str; 3] = ["node_modules", "site-packages", "__pycache__"];
 /// File times are coarse, so a folder that changed this recently may change again without showing it.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
 
@@ -35,6 +35,8 @@ pub struct Survey {
     listed: HashMap<PathBuf, Option<SystemTime>>,
     seen: HashSet<PathBuf>,
     git_folders: HashSet<PathBuf>,
+    /// Each repository's submodules, and when its index had last changed.
+    submodules: HashMap<PathBuf, (Option<SystemTime>, Vec<PathBuf>)>,
     existing: HashSet<PathBuf>,
     /// Protected by name, and not there yet.
     absent: Vec<PathBuf>,
@@ -68,9 +70,14 @@ impl LastNames {
     }
 }
 
-fn last_change(folder: &Path) -> Option<SystemTime> {
-    let folder = fs::symlink_metadata(folder).ok().filter(fs::Metadata::is_dir)?;
-    Some(SystemTime::UNIX_EPOCH + Duration::new(folder.ctime().try_into().ok()?, folder.ctime_nsec().try_into().ok()?))
+/// When a file last changed, unless that was too recent to rely on.
+fn settled_change(file: &fs::Metadata) -> Option<SystemTime> {
+    let age = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    Some(SystemTime::UNIX_EPOCH + age).filter(|time| time.elapsed().is_ok_and(|age| age > CLOCK_TICK))
+}
+
+fn last_change(path: &Path) -> Option<SystemTime> {
+    settled_change(&fs::symlink_metadata(path).ok()?)
 }
 
 fn is_there(path: &Path) -> bool {
@@ -85,7 +92,7 @@ impl Survey {
     pub fn take(roots: &[PathBuf], left_alone: Vec<PathBuf>) -> (Self, Found) {
         let mut survey = Self { roots: roots.into(), left_alone, ..Self::default() };
         survey.seen.extend(roots.iter().cloned());
-        let found = survey.walk(roots.iter().cloned().collect(), MOST_ENTRIES);
+        let found = survey.walk(roots.iter().cloned().collect());
         survey.existing.extend(found.guarded.iter().chain(&found.git_controls).cloned());
         (survey, found)
     }
@@ -97,7 +104,7 @@ impl Survey {
     /// What has appeared that no mount could keep from being made.
     pub fn sweep(&mut self) -> Vec<PathBuf> {
         let changed = self.listed.iter().filter(|(folder, time)| time.is_none() || last_change(folder) != **time);
-        let found = self.walk(changed.map(|(folder, _)| folder.clone()).collect(), usize::MAX);
+        let found = self.walk(changed.map(|(folder, _)| folder.clone()).collect());
         let is_new = |path: &PathBuf| !self.existing.contains(path);
         let controls = found.git_controls.into_iter().filter(is_new).flat_map(|control| git::harmful_parts(&control));
         let named = self.absent.iter().filter(|path| is_there(path)).cloned();
@@ -109,10 +116,21 @@ impl Survey {
         new
     }
 
-    fn walk(&mut self, mut folders: VecDeque<PathBuf>, most_entries: usize) -> Found {
-        let (mut found, mut entries) = (Found::default(), 0);
-        while let Some(folder) = folders.pop_front().filter(|_| entries < most_entries) {
-            entries += self.visit(folder, &mut found, &mut folders);
+    fn walk(&mut self, mut folders: VecDeque<PathBuf>) -> Found {
+        let (mut found, mut indexed) = (Found::default(), HashSet::new());
+        loop {
+            while let Some(folder) = folders.pop_front() {
+                self.visit(folder, &mut found, &mut folders);
+            }
+            // git looks into every submodule, also one that lies deep in a build folder.
+            let repositories = self.git_folders.iter().filter(|folder| indexed.insert((*folder).clone()));
+            for folder in repositories.cloned().collect::<Vec<_>>() {
+                let submodules = self.submodules_of(folder);
+                folders.extend(submodules.into_iter().filter(|folder| self.seen.insert(folder.clone())));
+            }
+            if folders.is_empty() {
+                break;
+            }
         }
         for folder in &self.git_folders {
             add_git_controls(folder, &mut found.git_controls);
@@ -120,14 +138,23 @@ impl Survey {
         found
     }
 
-    /// Returns how many entries the folder has.
-    fn visit(&mut self, folder: PathBuf, found: &mut Found, next: &mut VecDeque<PathBuf>) -> usize {
-        let Some(changed) = last_change(&folder) else {
+    fn submodules_of(&mut self, git_folder: PathBuf) -> Vec<PathBuf> {
+        let changed = last_change(&git_folder.join("index"));
+        let (known, submodules) = self.submodules.entry(git_folder.clone()).or_default();
+        if changed.is_none() || changed != *known {
+            (*known, *submodules) = (changed, git::submodules(&git_folder));
+        }
+        let is_ours = |folder: &PathBuf| self.roots.iter().any(|root| folder.starts_with(root));
+        submodules.iter().filter_map(|folder| folder.canonicalize().ok()).filter(is_ours).collect()
+    }
+
+    fn visit(&mut self, folder: PathBuf, found: &mut Found, next: &mut VecDeque<PathBuf>) {
+        let Some(file) = fs::symlink_metadata(&folder).ok().filter(fs::Metadata::is_dir) else {
             self.listed.remove(&folder);
             self.seen.remove(&folder);
-            return 0;
+            return;
         };
-        let settled = changed.elapsed().is_ok_and(|age| age > CLOCK_TICK).then_some(changed);
+        let settled = settled_change(&file);
         let entries: Vec<_> = fs::read_dir(&folder).into_iter().flatten().flatten().collect();
         let names: Vec<_> = entries.iter().map(fs::DirEntry::file_name).collect();
         let has = |wanted: &str| names.iter().any(|name| name == wanted);
@@ -140,10 +167,10 @@ impl Survey {
         }
         if folder.ends_with(".git") {
             self.git_folders.insert(folder);
-            return entries.len();
+            return;
         }
-        // A Python environment is a build product, whatever its name.
-        let is_environment = has("pyvenv.cfg");
+        // Build folders are too large to walk, so only their top is looked at.
+        let is_product = within.file_name().is_some_and(|name| places::is_rebuilt(name.as_ref()));
         // No pattern has more than three components, and the folders above have been judged already.
         let tail: PathBuf = within.iter().skip(within.iter().count().saturating_sub(2)).collect();
         for (entry, name) in entries.iter().zip(&names) {
@@ -172,14 +199,12 @@ impl Survey {
             if holds_credentials {
                 found.credentials.push(path);
             } else if is_folder && !is_guarded {
-                let is_product =
-                    places::is_rebuilt(name.as_ref()) || is_environment && (name == "lib" || name == "lib64");
-                if !is_product && self.seen.insert(path.clone()) {
+                let is_skipped = is_product && name != ".git" || LIBRARIES.iter().any(|library| name == library);
+                if !is_skipped && self.seen.insert(path.clone()) {
                     next.push_back(path);
                 }
             }
         }
-        entries.len()
     }
 
     /// Whether `git worktree add` made this folder, for a repository whose controls are watched.
