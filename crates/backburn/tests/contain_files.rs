@@ -271,6 +271,20 @@ fn the_search_for_credentials_cannot_be_blinded() {
 }
 
 #[test]
+fn a_large_projects_credentials_are_found_as_it_changes() {
+    let site = Site::new();
+    site.plain("mkdir -p src/{1..300}/inner");
+    site.write("src/1/inner/.env", CANARY);
+    for added in ["src/2/inner/.env", "src/3/new/.env", "src/4/id_rsa"] {
+        site.works("sleep 0.05");
+        site.write(added, CANARY);
+        assert!(!site.tries("grep -rh '' src").contains(CANARY), "{added}");
+    }
+    site.tries("echo > src/5/inner/.mcp.json");
+    assert!(!site.has("src/5/inner/.mcp.json"));
+}
+
+#[test]
 fn documents_and_other_projects_are_hidden_but_tools_are_not() {
     let mut site = Site::new();
     site.project = site.path("~/code/this");

@@ -57,6 +57,11 @@ impl Store {
         Ok(Self { folder, caches, lock })
     }
 
+    /// It lies with the caches, so that no other command writes it meanwhile.
+    pub fn listings(&self) -> PathBuf {
+        self.caches.join("listings")
+    }
+
     /// Lets the next command have these caches.
     pub fn release(&mut self) {
         self.lock = None;

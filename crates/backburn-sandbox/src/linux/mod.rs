@@ -13,6 +13,7 @@ mod git;
 mod init;
 mod keeper;
 mod lapses;
+mod listings;
 mod mounts;
 mod namespaces;
 mod plan;

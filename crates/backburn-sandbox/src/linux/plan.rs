@@ -124,7 +124,7 @@ pub fn make(request: &Request, store: &Store) -> Result<(Plan, Survey, Vec<PathB
     let state = real(&request.state).context("backburn's state folder can't be found")?;
     roots.retain(|root| !homes.contains(root));
     let left_alone = [&homes[..], &opened, std::slice::from_ref(&state)].concat();
-    let (mut survey, found) = Survey::take(&roots, left_alone);
+    let (mut survey, found) = Survey::take(&roots, left_alone, &store.listings());
     let mut referred = planner.guard(&found, &opened);
     let git_settings = private::git_settings(&homes);
     referred.extend(roots.iter().flat_map(|root| git::shared_hooks(root, &git_settings)));

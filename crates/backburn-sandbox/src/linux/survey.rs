@@ -2,21 +2,18 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use backburn_core::facts::places;
 use backburn_core::rules::self_protection::REGISTRATIONS;
 
 use super::git;
+use super::listings::{Entry, Kind, Listings, settled_change};
 use super::private::list;
 
 /// Folders of other people's code, or of nothing but compiled code.
 const LIBRARIES: [&str; 3] = ["node_modules", "site-packages", "__pycache__"];
-/// File times are coarse, so a folder that changed this recently may change again without showing it.
-const CLOCK_TICK: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
 pub struct Found {
@@ -33,6 +30,7 @@ pub struct Survey {
     left_alone: Vec<PathBuf>,
     /// The folders that were listed, and when each had last changed.
     listed: HashMap<PathBuf, Option<SystemTime>>,
+    listings: Listings,
     seen: HashSet<PathBuf>,
     git_folders: HashSet<PathBuf>,
     /// Each repository's submodules, and when its index had last changed.
@@ -40,40 +38,6 @@ pub struct Survey {
     existing: HashSet<PathBuf>,
     /// Protected by name, and not there yet.
     absent: Vec<PathBuf>,
-}
-
-/// The last components of all patterns. Most files match none, and need no closer look.
-struct LastNames {
-    whole: Vec<&'static [u8]>,
-    /// What comes before the first `*` and after the last.
-    ends: Vec<(&'static [u8], &'static [u8])>,
-}
-
-static LAST_NAMES: LazyLock<LastNames> = LazyLock::new(|| {
-    let patterns = [places::patterns_that_run_later(), places::patterns_of_credentials(), &REGISTRATIONS, &[".git"]];
-    let names = patterns.into_iter().flatten().filter_map(|pattern| pattern.rsplit('/').next());
-    let (wild, whole): (Vec<_>, Vec<_>) = names.partition(|name| name.contains('*'));
-    let ends = |name: &'static str| Some((name.split_once('*')?.0.as_bytes(), name.rsplit_once('*')?.1.as_bytes()));
-    LastNames {
-        whole: whole.into_iter().map(str::as_bytes).collect(),
-        ends: wild.into_iter().filter_map(ends).collect(),
-    }
-});
-
-impl LastNames {
-    fn may_match(&self, name: &[u8]) -> bool {
-        let has_ends = |(start, end): &(&[u8], &[u8])| {
-            name.get(..start.len()).is_some_and(|part| part.eq_ignore_ascii_case(start))
-                && name.get(name.len().saturating_sub(end.len())..).is_some_and(|part| part.eq_ignore_ascii_case(end))
-        };
-        self.whole.iter().any(|whole| whole.eq_ignore_ascii_case(name)) || self.ends.iter().any(has_ends)
-    }
-}
-
-/// When a file last changed, unless that was too recent to rely on.
-fn settled_change(file: &fs::Metadata) -> Option<SystemTime> {
-    let age = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
-    Some(SystemTime::UNIX_EPOCH + age).filter(|time| time.elapsed().is_ok_and(|age| age > CLOCK_TICK))
 }
 
 fn last_change(path: &Path) -> Option<SystemTime> {
@@ -89,10 +53,12 @@ fn is_real_folder(path: &Path) -> bool {
 }
 
 impl Survey {
-    pub fn take(roots: &[PathBuf], left_alone: Vec<PathBuf>) -> (Self, Found) {
-        let mut survey = Self { roots: roots.into(), left_alone, ..Self::default() };
+    pub fn take(roots: &[PathBuf], left_alone: Vec<PathBuf>, listings: &Path) -> (Self, Found) {
+        let mut survey =
+            Self { roots: roots.into(), left_alone, listings: Listings::load(listings), ..Self::default() };
         survey.seen.extend(roots.iter().cloned());
         let found = survey.walk(roots.iter().cloned().collect());
+        std::mem::take(&mut survey.listings).save(listings);
         survey.existing.extend(found.guarded.iter().chain(&found.git_controls).cloned());
         (survey, found)
     }
@@ -105,6 +71,7 @@ impl Survey {
     pub fn sweep(&mut self) -> Vec<PathBuf> {
         let changed = self.listed.iter().filter(|(folder, time)| time.is_none() || last_change(folder) != **time);
         let found = self.walk(changed.map(|(folder, _)| folder.clone()).collect());
+        self.listings = Listings::default();
         let is_new = |path: &PathBuf| !self.existing.contains(path);
         let controls = found.git_controls.into_iter().filter(is_new).flat_map(|control| git::harmful_parts(&control));
         let named = self.absent.iter().filter(|path| is_there(path)).cloned();
@@ -155,9 +122,8 @@ impl Survey {
             return;
         };
         let settled = settled_change(&file);
-        let entries: Vec<_> = fs::read_dir(&folder).into_iter().flatten().flatten().collect();
-        let names: Vec<_> = entries.iter().map(fs::DirEntry::file_name).collect();
-        let has = |wanted: &str| names.iter().any(|name| name == wanted);
+        let entries = self.listings.of(&folder, &file);
+        let has = |wanted: &str| entries.iter().any(|Entry(name, ..)| name == Path::new(wanted));
         let root = self.roots.iter().filter(|root| folder.starts_with(root)).max().cloned().unwrap_or_default();
         let within = folder.strip_prefix(&root).unwrap_or(&folder).to_owned();
         self.listed.insert(folder.clone(), settled);
@@ -173,22 +139,20 @@ impl Survey {
         let is_product = within.file_name().is_some_and(|name| places::is_rebuilt(name.as_ref()));
         // No pattern has more than three components, and the folders above have been judged already.
         let tail: PathBuf = within.iter().skip(within.iter().count().saturating_sub(2)).collect();
-        for (entry, name) in entries.iter().zip(&names) {
-            let kind = entry.file_type().ok();
-            if kind.is_some_and(|kind| kind.is_file()) && !LAST_NAMES.may_match(name.as_encoded_bytes()) {
-                continue;
-            }
-            let (relative, is_folder) = (tail.join(name), kind.is_some_and(|kind| kind.is_dir()));
-            let is_guarded = places::runs_later(&relative)
-                || is_registration(&relative)
-                || name == ".git" && !is_folder && !self.is_linked_tree(&folder)
-                || kind.is_some_and(|kind| kind.is_symlink()) && leads_to_guarded(name.as_ref());
+        for Entry(name, kind) in &entries {
+            let (relative, is_folder) = (tail.join(name), matches!(kind, Kind::Folder | Kind::PlainFolder));
+            let is_guarded = *kind != Kind::PlainFolder
+                && (places::runs_later(&relative)
+                    || is_registration(&relative)
+                    || name == ".git" && !is_folder && !self.is_linked_tree(&folder)
+                    || *kind == Kind::Link && leads_to_guarded(name));
             // A folder named `.env` is usually a Python environment.
-            let holds_credentials = places::holds_credentials(&relative) && !(is_folder && name == ".env");
+            let holds_credentials =
+                *kind != Kind::PlainFolder && places::holds_credentials(&relative) && !(is_folder && name == ".env");
             if !is_folder && !is_guarded && !holds_credentials {
                 continue;
             }
-            let path = entry.path();
+            let path = folder.join(name);
             if self.left_alone.contains(&path) {
                 continue;
             }
@@ -199,7 +163,7 @@ impl Survey {
             if holds_credentials {
                 found.credentials.push(path);
             } else if is_folder && !is_guarded {
-                let is_skipped = is_product && name != ".git" || LIBRARIES.iter().any(|library| name == library);
+                let is_skipped = is_product && name != ".git" || LIBRARIES.iter().any(|library| name == *library);
                 if !is_skipped && self.seen.insert(path.clone()) {
                     next.push_back(path);
                 }
