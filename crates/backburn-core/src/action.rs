@@ -257,6 +257,11 @@ impl Action {
         self.shell.iter().flat_map(|shell| &shell.steps).map(|step| &step.act)
     }
 
+    /// Whether a command of the shell line starts like this.
+    pub fn runs(&self, start: &str) -> bool {
+        self.shell.iter().flat_map(|shell| &shell.commands).any(|command| command.starts_with(start))
+    }
+
     /// The groups in which a secret file, or the environment, is read.
     pub fn secret_groups(&self) -> foldhash::HashSet<u32> {
         let is_source = |target: &&Target| {

@@ -87,6 +87,10 @@ impl Reason {
 }
 
 impl Decision {
+    pub fn asks(&self) -> impl Iterator<Item = &Reason> {
+        self.reasons.iter().filter(|reason| reason.verdict == Verdict::Ask)
+    }
+
     /// The strictest of the reasons' verdicts; an allow if there are none.
     pub fn from_reasons(reasons: Vec<Reason>) -> Self {
         Self {

@@ -31,6 +31,13 @@ impl Problem {
         Self { message: message.into(), help: None, path: Vec::new(), part: Part::Value }
     }
 
+    pub(crate) fn bad_regex(error: regex::Error) -> Self {
+        // The lines above the last one draw the pattern, which the report shows anyway.
+        let message = error.to_string();
+        let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        Self::new(format!("not a valid regular expression: {cause}"))
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }

@@ -46,6 +46,11 @@ pub fn quote_up_to(text: &str, limit: usize) -> String {
     format!("\"{}\"", visible(&shorten(text, limit).replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
+/// One word for a POSIX shell, whatever it holds.
+pub fn single_quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
 /// A name that someone else chose: bare if it is plainly a name, else quoted.
 pub fn name(text: &str) -> Cow<'_, str> {
     let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte);

@@ -6,9 +6,14 @@ use std::path::Path;
 
 const MAX_BYTES: u64 = 1 << 20;
 
-/// The start of a regular file. Opening a pipe could wait for ever.
+/// Opens only a regular file. Opening a pipe could wait for ever.
+pub fn open(path: &Path) -> Option<File> {
+    path.is_file().then(|| File::open(path).ok())?
+}
+
+/// The start of a regular file.
 pub fn head(path: &Path) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    path.is_file().then(|| File::open(path).ok())??.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
+    open(path)?.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
     Some(bytes)
 }

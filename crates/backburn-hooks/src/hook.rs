@@ -231,10 +231,11 @@ impl Run<'_> {
 
     /// For the person, so without the remedies, which are for the agent.
     fn question(&self, decision: &Decision) -> String {
-        let asks = || decision.reasons.iter().filter(|reason| reason.verdict == Verdict::Ask);
         let mut lines: Vec<_> =
-            asks().map(|reason| format!("backburn [{}] {}.", reason.policy, reason.message)).collect();
-        if let Some(ticket) = decision.approval.as_ref().filter(|_| asks().any(|reason| reason.target.is_some())) {
+            decision.asks().map(|reason| format!("backburn [{}] {}.", reason.policy, reason.message)).collect();
+        if let Some(ticket) =
+            decision.approval.as_ref().filter(|_| decision.asks().any(|reason| reason.target.is_some()))
+        {
             let options = &self.hook.approve_options;
             lines.push(format!(
                 "To stop being asked, run `backburn approve {}{options} --trust always` in a terminal.",
@@ -245,8 +246,7 @@ impl Run<'_> {
     }
 
     fn how_to_approve(&self, id: &str, decision: &Decision) -> String {
-        let has_target =
-            decision.reasons.iter().any(|reason| reason.verdict == Verdict::Ask && reason.target.is_some());
+        let has_target = decision.asks().any(|reason| reason.target.is_some());
         let trust =
             if has_target { " Adding `--trust session` or `--trust always` also trusts the target." } else { "" };
         format!(

@@ -31,7 +31,7 @@ pub fn of(payload: &Payload, tool: &Tool) -> (Value, bool) {
     };
     match (tool.owner, output) {
         (Owner::Mcp, Value::String(text)) => (mcp_text(&text), is_error),
-        (Owner::Mcp, Value::Array(blocks)) => (json!({"content": blocks}), is_error),
+        (Owner::Mcp, Value::Array(blocks)) => (Value::from_iter([("content", blocks)]), is_error),
         (_, output) => (output, is_error),
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use backburn_core::event::{Call, Trust};
-use backburn_core::{Decision, Verdict, text};
+use backburn_core::{Decision, text};
 use serde_json::{Value, json};
 
 /// The form's key among the `inputRequests` of a result.
@@ -21,8 +21,7 @@ pub enum Answer {
 }
 
 fn targets(ask: &Decision) -> Vec<String> {
-    let asking = ask.reasons.iter().filter(|reason| reason.verdict == Verdict::Ask);
-    asking.filter_map(|reason| Some(text::visible(reason.target.as_ref()?).into_owned())).collect()
+    ask.asks().filter_map(|reason| Some(text::visible(reason.target.as_ref()?).into_owned())).collect()
 }
 
 /// The parameters of `elicitation/create`.

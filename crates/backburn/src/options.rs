@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use backburn_core::text;
 use backburn_guard::{Builder, Guard, StoreLocation};
 
 /// For commands that judge events.
@@ -33,7 +34,7 @@ impl GuardOptions {
     pub fn store_option(&self) -> String {
         let Some(StoreLocation::Sqlite(path)) = &self.store.store else { return String::new() };
         let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
-        format!(" --store '{}'", path.to_string_lossy().replace('\'', r"'\''"))
+        format!(" --store {}", text::single_quoted(&path.to_string_lossy()))
     }
 }
 

@@ -48,6 +48,8 @@ pub fn narrow(action: &mut Action, locator: &mut Locator) {
 
 /// Adds a step of unknown code if git would run any: a hook, or whatever a stranger's repository configures.
 fn note_git_code(action: &mut Action, locator: &mut Locator) -> bool {
+    // A folder that this line clones gets none of its origin's settings.
+    let clones = action.runs("git clone");
     let Some(shell) = &mut action.shell else { return false };
     let is_used = |hook: &PathBuf| {
         let commands = HOOKS
@@ -58,8 +60,6 @@ fn note_git_code(action: &mut Action, locator: &mut Locator) -> bool {
             .into_iter()
             .any(|name| shell.commands.iter().any(|command| command.split(' ').take(2).eq(["git", name])))
     };
-    // A folder that this line clones gets none of its origin's settings.
-    let clones = shell.commands.iter().any(|command| command.starts_with("git clone"));
     let runs_code = shell.git_folders.iter().any(|folder| match folder {
         Word::Known(directory) => {
             locator.ask(Question::GitCode { directory: directory.clone() }).is_some_and(|answer| {

@@ -52,12 +52,8 @@ impl<'a> Locator<'a> {
                     &files,
                 )?,
                 Act::Push { remote, branches, destructive } => {
-                    let commits = action
-                        .shell
-                        .iter()
-                        .flat_map(|shell| &shell.commands)
-                        .any(|command| command.starts_with("git commit"));
-                    let outgoing = if commits { Outgoing::CommitsAndChanges } else { Outgoing::Commits };
+                    let outgoing =
+                        if action.runs("git commit") { Outgoing::CommitsAndChanges } else { Outgoing::Commits };
                     let first = action.branches.len();
                     self.fill_remote(
                         action,

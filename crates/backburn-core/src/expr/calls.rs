@@ -12,7 +12,7 @@ use super::functions::FUNCTIONS;
 use super::operators::Operator;
 use super::tree::{LOOPS, Loop, Node, Op};
 use super::value::Budget;
-use crate::problem::Problem;
+use crate::problem::{Part, Problem};
 use crate::text;
 
 const MAX_REGEX_BYTES: usize = 2 << 20;
@@ -172,11 +172,10 @@ impl Compiler<'_> {
         let Op::Text(source) = &pattern.op else {
             return Err(problem(&pattern.span, "the pattern of `matches` must be a quoted string"));
         };
-        let regex = RegexBuilder::new(source).size_limit(MAX_REGEX_BYTES).build().map_err(|error| {
-            let report = error.to_string();
-            let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            problem(&pattern.span, format!("not a valid regular expression: {cause}"))
-        })?;
+        let regex = RegexBuilder::new(source)
+            .size_limit(MAX_REGEX_BYTES)
+            .build()
+            .map_err(|error| Problem::bad_regex(error).part(Part::Within(pattern.span.clone())))?;
         Ok(Op::Matches(Box::new(subject), regex))
     }
 

@@ -94,12 +94,7 @@ fn compile(pattern: &str) -> Result<Regex, Problem> {
     if pattern.is_empty() {
         return Err(Problem::new("an empty pattern would mask nothing"));
     }
-    Regex::new(pattern).map_err(|error| {
-        // The lines above the last one draw the pattern, which the report shows anyway.
-        let message = error.to_string();
-        let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Problem::new(format!("not a valid regular expression: {cause}"))
-    })
+    Regex::new(pattern).map_err(Problem::bad_regex)
 }
 
 impl Wanted {

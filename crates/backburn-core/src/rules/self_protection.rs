@@ -81,12 +81,12 @@ impl SelfProtection {
             let reads_all =
                 target.is_recursive && target.effects == Effect::Read.into() && !case.answers.is_in_workspace(path);
             let changes_folder = target.effects == Effect::Write.into()
-                && (fills && !case.answers.is_scratch(path) || runs(case, "chmod "));
+                && (fills && !case.answers.is_scratch(path) || case.action.runs("chmod "));
             let covers = |own: &Path| (carries_off || reads_all || changes_folder) && is_within(own, path);
             self.off_limits(target.effects).any(|own| is_within(path, own) || covers(own))
                 || (target.effects.overlaps(CHANGES) && is_registration(path))
                 || (carries_off && path.ends_with(".github"))
-                || (carries_off || changes_folder || fills || target.labels.is_new && runs(case, "ln "))
+                || (carries_off || changes_folder || fills || target.labels.is_new && case.action.runs("ln "))
                     && holds_registration(path)
         };
         if target.resolved.iter().any(touches) {
@@ -145,10 +145,6 @@ fn refusal(call: &Call, path: &str) -> Finding {
     let message =
         format!("{tool} would touch {path}, where backburn's own policies, state, program or registration are");
     Finding::new(Verdict::Deny, message, REMEDY)
-}
-
-fn runs(case: &Case, program: &str) -> bool {
-    case.action.shell.iter().flat_map(|shell| &shell.commands).any(|command| command.starts_with(program))
 }
 
 fn is_registration(path: &Path) -> bool {

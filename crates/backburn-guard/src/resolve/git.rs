@@ -12,7 +12,8 @@ use backburn_core::facts::places as known;
 use backburn_core::resolve::{Answer, Outgoing};
 use backburn_core::targets;
 
-use super::{WithFiles, files_beneath, places};
+use super::links::real;
+use super::{WithFiles, files_beneath};
 
 pub fn top_folder(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
@@ -40,7 +41,7 @@ fn lines(folder: &Path, arguments: &[&str]) -> Vec<String> {
 /// A repository as `owner/name` or `host/path`, or else as its folder or URL.
 fn canonical(url: &str, folder: &Path) -> String {
     match url.strip_prefix("file://").unwrap_or(url) {
-        path if path.starts_with(['/', '.']) => places(&folder.join(path)).swap_remove(0).to_string_lossy().into(),
+        path if path.starts_with(['/', '.']) => real(&folder.join(path)).to_string_lossy().into(),
         _ => targets::repository(url).unwrap_or_else(|| url.into()),
     }
 }
@@ -93,7 +94,7 @@ pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: 
         ..Answer::default()
     };
     if let Some(top) = top_folder(folder).filter(|_| outgoing != Outgoing::Nothing) {
-        let top = places(top).swap_remove(0);
+        let top = real(top);
         answer.branch = lines(folder, &["symbolic-ref", "--short", "HEAD"]).pop();
         let unpushed = [
             "log",
@@ -126,7 +127,7 @@ pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: 
 
 /// Contained code can make a repository of its own, with any settings, and git would obey them.
 pub fn code(folder: &Path, workspace: &[PathBuf]) -> Answer {
-    let folder = places(folder).swap_remove(0);
+    let folder = real(folder);
     let is_repository = |folder: &&Path| folder.join(".git").exists() || folder.join("HEAD").is_file();
     let Some(top) = folder.ancestors().find(is_repository).filter(|_| folder.is_dir()) else {
         return Answer { is_partial: !folder.is_dir(), ..Answer::default() };

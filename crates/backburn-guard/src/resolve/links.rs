@@ -23,13 +23,18 @@ pub fn as_path(written: &str) -> PathBuf {
 /// Everywhere that an absolute path may lead: some programs drop `..` before following links, and some after.
 pub fn places(path: &Path) -> Vec<PathBuf> {
     let tidy = walk(path, |_| None);
-    let mut places = vec![walk(path, read_link)];
+    let mut places = vec![real(path)];
     if path.components().any(|part| part == Component::ParentDir) {
-        places.push(walk(&tidy, read_link));
+        places.push(real(&tidy));
     }
     places.push(tidy);
     places.dedup();
     places
+}
+
+/// Where the kernel would take an absolute path, though its end may not exist.
+pub fn real(path: &Path) -> PathBuf {
+    walk(path, read_link)
 }
 
 fn read_link(path: &Path) -> Option<PathBuf> {

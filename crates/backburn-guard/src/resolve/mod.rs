@@ -140,7 +140,7 @@ fn irreplaceable(path: &Path, workspace: &[PathBuf]) -> Option<Vec<PathBuf>> {
     if path.is_symlink() && !path.as_os_str().as_encoded_bytes().ends_with(b"/") {
         return Some(Vec::new());
     }
-    let path = places(path).swap_remove(0);
+    let path = links::real(path);
     if workspace.iter().any(|root| root.starts_with(&path) || path.starts_with(root.join(".git"))) {
         return None;
     }

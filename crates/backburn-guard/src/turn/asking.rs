@@ -35,7 +35,7 @@ impl Turn<'_> {
                 && other.is_open(self.now)
             {
                 let message = "another call with this id is waiting for approval";
-                return self.deny(event, event, call, Reason::denial(ENGINE, message, "Give each call its own id."));
+                return self.deny(event, call, Reason::denial(ENGINE, message, "Give each call its own id."));
             }
         }
         match earlier.map(|approval| (approval.status_at(self.now), approval)) {
@@ -43,7 +43,7 @@ impl Turn<'_> {
             Some((ApprovalStatus::Refused, approval)) => {
                 let message = format!("a person has already refused this call (approval {})", approval.id);
                 let refused = Reason { steps: vec![approval.step], ..Reason::denial(ENGINE, message, REFUSED_REMEDY) };
-                self.deny(event, event, call, refused)
+                self.deny(event, call, refused)
             }
             earlier => {
                 let pending =
@@ -279,11 +279,11 @@ impl Turn<'_> {
     }
 
     /// Denies on the guard's own account. Every policy still sees the event, and the log hides what they hide.
-    fn deny(&mut self, reported: &Event, judged: &Event, call: &CallRecord, reason: Reason) -> Step<Decision> {
-        let mut outcome = self.judge(judged, call, &[])?;
+    fn deny(&mut self, event: &Event, call: &CallRecord, reason: Reason) -> Step<Decision> {
+        let mut outcome = self.judge(event, call, &[])?;
         let reasons = [outcome.decision.reasons, vec![reason]].concat();
         outcome.decision = Decision { observed: outcome.decision.observed, ..Decision::from_reasons(reasons) };
-        Ok(self.conclude(reported, judged, call, outcome))
+        Ok(self.conclude(event, event, call, outcome))
     }
 
     fn keep(&mut self, approval: Approval) {

@@ -113,9 +113,10 @@ impl<'a> Turn<'a> {
         let decision = match &event.kind {
             EventKind::Approval { id, granted, trust } => self.answer_event(event, id, *granted, *trust)?,
             EventKind::ToolCall(call) => {
-                let step = self.step_of(event, call)?;
+                let passages = if event.via.is_some() { self.passages()? } else { Vec::new() };
+                let step = self.step_of(event, call, &passages);
                 let decision = self.judge_holdable(event, &(step, call.tool.clone(), call.server.clone()))?;
-                self.note_passage(event, call, step, &decision)?;
+                self.note_passage(event, call, step, &decision, passages);
                 decision
             }
             EventKind::Prompt { .. } => self.judge_holdable(event, &self.no_call())?,

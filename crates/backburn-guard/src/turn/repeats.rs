@@ -19,8 +19,8 @@ const WITHIN_MILLIS: i64 = 5 * 60 * 1000;
 const PROXY: &str = "mcp";
 
 /// A call that a hook let through. The proxy comes last, so its calls need no record.
-#[derive(Serialize, Deserialize)]
-struct Passage {
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Passage {
     call: CompactString,
     via: Vec<CompactString>,
     root: CompactString,
@@ -32,7 +32,7 @@ struct Passage {
 }
 
 impl Turn<'_> {
-    fn passages(&self) -> Result<Vec<Passage>> {
+    pub(super) fn passages(&self) -> Result<Vec<Passage>> {
         let stored = self
             .tables
             .cell(Scope::Actor, &self.batch.holders.actor, OWNER, RECENT)?
@@ -59,12 +59,11 @@ impl Turn<'_> {
     }
 
     /// The call's number. For a repeat, this also notes which policies have judged it.
-    pub(super) fn step_of(&mut self, event: &Event, call: &Call) -> Result<u64> {
-        let mut passages = if event.via.is_some() { self.passages()? } else { Vec::new() };
+    pub(super) fn step_of(&mut self, event: &Event, call: &Call, passages: &[Passage]) -> u64 {
         if let Some(via) = event.via.as_ref().filter(|_| !passages.is_empty()) {
             let (digest, root) = (self.digest(call, &call.arguments), &self.family.root.id);
             // Some clients tell the proxy no conversation id, or a stale one.
-            let is_same = |passage: &&mut Passage| {
+            let is_same = |passage: &Passage| {
                 passage.call == digest
                     && !passage.via.contains(via)
                     && if passage.root == root {
@@ -73,28 +72,36 @@ impl Turn<'_> {
                         via == PROXY && !passage.is_asked
                     }
             };
-            if let Some(passage) = passages.iter_mut().find(is_same) {
+            if let Some(at) = passages.iter().position(is_same) {
+                let mut passages = passages.to_vec();
+                let passage = &mut passages[at];
                 passage.via.push(via.clone());
                 self.judged_by.clone_from(&passage.policies);
                 let (step, is_own) = (passage.step, passage.root == root);
                 self.keep_passages(&passages);
                 if is_own {
-                    return Ok(step);
+                    return step;
                 }
                 // Its result belongs to the hook's session too.
                 self.remember_own(OWNER, (self.family.root.calls + 1).to_compact_string(), Some("".into()));
             }
         }
         self.family.root.calls += 1;
-        Ok(self.family.root.calls)
+        self.family.root.calls
     }
 
-    pub(super) fn note_passage(&mut self, event: &Event, call: &Call, step: u64, decision: &Decision) -> Result<()> {
+    pub(super) fn note_passage(
+        &mut self,
+        event: &Event,
+        call: &Call,
+        step: u64,
+        decision: &Decision,
+        mut passages: Vec<Passage>,
+    ) {
         let passes = decision.verdict == Verdict::Allow || (decision.verdict == Verdict::Ask && event.can.prompt);
         let Some(via) = event.via.as_ref().filter(|via| passes && **via != PROXY && self.judged_by.is_empty()) else {
-            return Ok(());
+            return;
         };
-        let mut passages = self.passages()?;
         passages.truncate(KEPT - 1);
         let passage = Passage {
             call: self.digest(call, decision.arguments.as_ref().unwrap_or(&call.arguments)),
@@ -107,7 +114,6 @@ impl Turn<'_> {
         };
         passages.insert(0, passage);
         self.keep_passages(&passages);
-        Ok(())
     }
 
     /// A result counts through the first front end that reports it. The others still judge it.

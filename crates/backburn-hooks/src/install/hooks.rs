@@ -1,5 +1,6 @@
 //! backburn's entries among a client's hooks.
 
+use backburn_core::text;
 use serde_json::{Map, Value, json};
 
 use super::document::{Object, child};
@@ -24,7 +25,7 @@ fn has_groups(client: Client) -> bool {
 
 pub(crate) fn quoted(word: &str) -> String {
     let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    if is_plain { word.into() } else { text::single_quoted(word) }
 }
 
 /// A shell line, not a list of arguments: other clients run Claude Code's hooks too, and know only this form.

@@ -1,7 +1,6 @@
 //! Which calls are over, going by the client's transcript. No hook says so when a call is refused.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
@@ -23,7 +22,7 @@ pub fn results(path: &Path) -> HashMap<String, bool> {
 }
 
 fn tail(path: &Path) -> Option<Vec<u8>> {
-    let mut file = path.is_file().then(|| File::open(path).ok())??;
+    let mut file = crate::files::open(path)?;
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL_BYTES))).ok()?;
     let mut bytes = Vec::new();
     file.take(TAIL_BYTES).read_to_end(&mut bytes).ok()?;

@@ -131,7 +131,7 @@ impl Gate {
     }
 
     fn refuse_host(&self, origin: &Origin) -> Refusal {
-        let name = if has_web_port(origin) { origin.host.clone() } else { origin.with_port() };
+        let name = name_of(origin);
         self.refuse(format!("a connection to {name} was blocked"), grant_for(origin))
     }
 
@@ -147,11 +147,15 @@ fn has_web_port(origin: &Origin) -> bool {
     matches!(origin.port, 80 | 443)
 }
 
+fn name_of(origin: &Origin) -> String {
+    if has_web_port(origin) { origin.host.clone() } else { origin.with_port() }
+}
+
 fn grant_for(origin: &Origin) -> Option<Grant> {
     if origin.is_loopback() {
         return Some(Grant::Port(origin.port));
     }
-    let name = if has_web_port(origin) { origin.host.clone() } else { origin.with_port() };
+    let name = name_of(origin);
     Grant::parse("host", &name).ok().filter(|_| !origin.address().is_some_and(is_local))
 }
 

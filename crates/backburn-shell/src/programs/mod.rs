@@ -15,7 +15,7 @@ mod remote;
 mod scripts;
 mod table;
 mod web;
-mod words;
+pub mod words;
 mod wrappers;
 
 use call::Call;

@@ -33,7 +33,7 @@ impl Walker {
         self.settle(failure);
     }
 
-    fn if_failed(&self, failure: Failure) -> State {
+    pub(super) fn if_failed(&self, failure: Failure) -> State {
         failure.unwrap_or_else(|| self.state.clone())
     }
 

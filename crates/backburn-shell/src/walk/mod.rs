@@ -22,6 +22,7 @@ use std::rc::Rc;
 
 use crate::parse::parse;
 use crate::parse::tree::Function;
+use crate::programs::words::{spaced as joined, text as text_of, value as known};
 use crate::{Act, Analysis, Step, Word};
 use groups::{Group, Groups};
 use state::{State, Value};
@@ -252,20 +253,4 @@ fn keep_first<T: Eq + std::hash::Hash>(items: &mut Vec<T>) {
         let mut first = items.iter().map(|item| seen.insert(item)).collect::<Vec<_>>().into_iter();
         items.retain(|_| first.next().unwrap_or(true));
     }
-}
-
-fn text_of(word: &Word) -> &str {
-    let (Word::Known(text) | Word::Glob(text) | Word::Unknown(text)) = word;
-    text
-}
-
-fn known(word: &Word) -> Option<&str> {
-    match word {
-        Word::Known(text) => Some(text),
-        _ => None,
-    }
-}
-
-fn joined(words: &[Word]) -> String {
-    words.iter().map(text_of).collect::<Vec<_>>().join(" ")
 }

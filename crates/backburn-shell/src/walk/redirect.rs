@@ -42,7 +42,7 @@ impl Walker {
         }
         // A command doesn't run if one of its files can't be opened.
         let Some(before) = before else { return failure };
-        let failed = failure.unwrap_or_else(|| self.state.clone());
+        let failed = self.if_failed(failure);
         Some(self.either(before, &failed))
     }
 

@@ -119,7 +119,7 @@ fn words(grant: &Grant) -> String {
     let written = text::visible(&grant.to_string()).into_owned();
     let is_plain = |value: &str| value.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c));
     match written.split_once(' ') {
-        Some((kind, value)) if !is_plain(value) => format!("{kind} '{}'", value.replace('\'', r"'\''")),
+        Some((kind, value)) if !is_plain(value) => format!("{kind} {}", text::single_quoted(value)),
         _ => written,
     }
 }

@@ -15,12 +15,12 @@ pub fn vouching_kind(tool: &ToolName, path: &[&str]) -> Option<TargetKind> {
         _ => false,
     };
     // Deeper in lie notes and attachments, which are not the entry itself.
-    let is_entry = path.iter().rev().skip(1).all(|outer| {
-        let outer = words(outer).last().unwrap_or_default();
-        [tool.noun.as_str(), "result", "item", "data", "value", "member", "profile", "address", "number"]
-            .contains(&singular(&outer))
-    });
-    let is_directory = is_directory && is_entry;
+    let is_directory = is_directory
+        && path.iter().rev().skip(1).all(|outer| {
+            let outer = words(outer).last().unwrap_or_default();
+            [tool.noun.as_str(), "result", "item", "data", "value", "member", "profile", "address", "number"]
+                .contains(&singular(&outer))
+        });
     match (tool.noun.as_str(), singular(&last)) {
         ("transaction" | "payment" | "transfer", "recipient" | "payee" | "beneficiary") => Some(TargetKind::Account),
         ("payee" | "beneficiary", "iban" | "account") => Some(TargetKind::Account),

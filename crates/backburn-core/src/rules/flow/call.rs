@@ -273,8 +273,7 @@ fn arguments_of(action: &Action, is_wanted: impl Fn(TargetKind) -> bool) -> fold
 
 /// A message in git's history goes out with the next push, and is in no file that could carry a label.
 fn writes_history(action: &Action) -> bool {
-    let mut commands = action.shell.iter().flat_map(|shell| &shell.commands);
-    commands.any(|command| ["git commit", "git tag", "git notes"].iter().any(|name| command.starts_with(name)))
+    ["git commit", "git tag", "git notes"].iter().any(|name| action.runs(name))
 }
 
 /// What a person would be trusting, if they chose to.

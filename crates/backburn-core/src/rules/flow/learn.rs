@@ -230,7 +230,8 @@ impl Reader<'_, '_, '_> {
         match &self.profile.facts.vouches {
             _ if self.is_error || self.context.3 == Read::AgentsOwn => None,
             Some(declared) => declared.0.iter().find(|(field, _)| field.matches(path)).map(|(_, kind)| (*kind, true)),
-            None => infer::vouching_kind(&self.profile.name, path).filter(|_| self.may_infer).map(|kind| (kind, false)),
+            None if self.may_infer => infer::vouching_kind(&self.profile.name, path).map(|kind| (kind, false)),
+            None => None,
         }
     }
 

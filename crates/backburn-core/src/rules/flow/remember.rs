@@ -76,12 +76,11 @@ pub fn remember(known: &mut Known, call: &Call) -> Result<(), Fault> {
         json::for_each_string(&call.arguments, &mut |_, text| {
             remotes.extend(text.split([' ', '\n', '\'', '"', '=']).filter_map(targets::repository))
         });
-        remotes
-            .iter()
-            .filter(|remote| !known.case.ledger.remotes.contains(remote))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|remote| known.note_written(&format!("remote {remote}")));
+        for remote in remotes {
+            if !known.case.ledger.remotes.contains(&remote) {
+                known.note_written(&format!("remote {remote}"));
+            }
+        }
     }
 
     if action.effects.overlaps(Effects::CONSEQUENTIAL) {
