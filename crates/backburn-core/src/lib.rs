@@ -24,6 +24,7 @@ pub mod problem;
 pub mod request;
 pub mod resolve;
 pub mod rules;
+mod schema;
 pub mod sensitive;
 pub mod shapes;
 pub mod tally;

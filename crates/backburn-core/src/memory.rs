@@ -1,11 +1,13 @@
 //! A policy's own memory: read point by point, and written only through updates that the engine commits.
 
+use std::borrow::Cow;
+
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// Who shares a piece of memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
     /// The session, with its sub-agents and forks.
@@ -23,7 +25,7 @@ pub struct Fault(pub String);
 
 /// Stored memory, as it was before the event.
 pub trait Recall {
-    fn get(&self, scope: Scope, owner: &str, key: &str) -> Result<Option<Value>, Fault>;
+    fn get(&self, scope: Scope, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>, Fault>;
 }
 
 /// One write. `None` removes the key.
@@ -68,12 +70,12 @@ impl<'a> Memory<'a> {
 
     /// The value before this event. It does not see this event's own updates.
     pub fn get(&self, scope: Scope, key: &str) -> Result<Option<Value>, Fault> {
-        self.recall.get(scope, self.owner, key)
+        Ok(self.recall.get(scope, self.owner, key)?.map(Cow::into_owned))
     }
 
     /// Like `get`, as a type. A stored value of another shape is a fault, not an empty memory.
     pub fn read<T: serde::de::DeserializeOwned>(&self, scope: Scope, key: &str) -> Result<Option<T>, Fault> {
-        let read = self.get(scope, key)?.map(serde_json::from_value).transpose();
+        let read = self.recall.get(scope, self.owner, key)?.map(|stored| T::deserialize(&*stored)).transpose();
         read.map_err(|_| Fault(format!("the stored memory of `{}` is damaged", self.policy)))
     }
 

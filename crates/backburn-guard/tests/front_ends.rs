@@ -85,3 +85,13 @@ fn continuing_a_session_that_is_not_on_record_is_a_lost_history() {
         assert_eq!(rig.call_with("work", json!({}), json!({"session": session})).verdict, verdict);
     }
 }
+
+#[test]
+fn a_repeat_is_no_new_call_when_only_the_built_in_policies_are_on() {
+    let rig = Rig::new("defaults: false");
+    for via in ["hook a", "hook b", "hook a", "hook b"] {
+        rig.call_with("work", json!({}), json!({"via": via}));
+    }
+    let steps: Vec<_> = rig.guard.log(&LogFilter::default()).unwrap().iter().map(|entry| entry.step).collect();
+    assert_eq!(steps, [1, 1, 2, 2]);
+}

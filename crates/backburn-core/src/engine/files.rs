@@ -140,6 +140,7 @@ pub fn secret_files(recall: &dyn Recall) -> Result<Vec<PathBuf>, Fault> {
 }
 
 fn read<T: serde::de::DeserializeOwned>(recall: &dyn Recall, key: &str) -> Result<Option<T>, Fault> {
-    let stored = recall.get(Scope::Everyone, OWNER, key)?.map(serde_json::from_value).transpose();
+    let stored =
+        recall.get(Scope::Everyone, OWNER, key)?.map(|stored| serde::Deserialize::deserialize(&*stored)).transpose();
     stored.map_err(|_| Fault("the stored labels of files are damaged".into()))
 }

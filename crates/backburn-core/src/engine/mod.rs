@@ -32,6 +32,8 @@ pub struct Occasion<'a> {
     /// The call being made, or the one that a result answers.
     pub call: Option<CallName<'a>>,
     pub actor: Option<&'a str>,
+    /// See [`Case::lineage`](crate::rules::Case::lineage).
+    pub lineage: &'a [compact_str::CompactString],
     pub ledger: &'a Ledger,
     pub now: Timestamp,
     /// This machine's time, which `now` is not when the host supplies it.

@@ -57,6 +57,7 @@ impl Round {
                 action: &actions[policy.view],
                 ledger: occasion.ledger,
                 session: &occasion.event.session,
+                lineage: occasion.lineage,
                 actor: occasion.actor,
                 cwd: occasion.event.cwd.as_deref(),
                 now: occasion.now,

@@ -9,7 +9,7 @@ use crate::event::{EventKind, Origin};
 use crate::rules::Case;
 
 /// The type of event that an expression is about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum On {
     #[default]

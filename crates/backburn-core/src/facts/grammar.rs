@@ -9,7 +9,7 @@ use crate::action::{Effect, Effects, TargetKind};
 use crate::shapes::{Entries, OneOrMany};
 
 /// What is declared about a tool. Whatever is left out is inferred.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ToolFacts {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,7 +37,7 @@ pub struct ToolFacts {
     pub patch: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Label {
     Private,
@@ -45,7 +45,7 @@ pub enum Label {
 }
 
 /// `key`, `parent.key`, `.key` at the top only, `.` for the top itself, or `first+second` for two arguments joined.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub struct Field(pub String);
 

@@ -3,6 +3,7 @@
 mod addition;
 mod diagnostic;
 mod file;
+mod reference;
 mod set;
 mod settings;
 mod yaml;
@@ -10,6 +11,7 @@ mod yaml;
 pub use addition::Addition;
 pub use diagnostic::{Diagnostic, LoadError};
 pub use file::{MAX_FILE_BYTES, Mode, PolicyFile, Spec};
+pub use reference::{Reference, Setting, policy_schema};
 pub use set::{Level, Policy, PolicySet};
 pub use settings::Settings;
 

@@ -30,13 +30,18 @@ impl Default for Settings {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Chosen {
+    /// How long an approval can be answered and used. By default `10m`.
     approval_ttl: Option<Period>,
+    /// How long the proxy holds a call open for an answer. By default `45s`.
     approval_wait: Option<Period>,
+    /// Idle time after which a session's memory and log are deleted. By default `30d`.
     keep_sessions: Option<Period>,
+    /// Idle time after which trust lapses, where a client gives no conversation id. By default `15m`.
     trust_idle: Option<Period>,
+    /// Keep results and responses in the log, masked. By default `false`.
     log_results: Option<bool>,
 }
 

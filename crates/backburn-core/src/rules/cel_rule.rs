@@ -1,15 +1,4 @@
-//! `rule`: denies, asks or changes arguments when a CEL condition holds, with memory that the policy declares.
-//!
-//! It is for limits that belong to one business, and that only show over several steps.
-//!
-//! ```yaml
-//! use: rule
-//! with:
-//!   memory:
-//!     refunded: {sum: args.amount, when: tool == "refund", window: 1h}
-//!   when: tool == "refund" && memory.refunded + args.amount > 500
-//!   action: ask
-//! ```
+//! The `rule` rule: a CEL condition with declared memory.
 
 mod changes;
 mod declared;
@@ -31,27 +20,64 @@ use crate::glob::ToolPattern;
 use crate::memory::{Fault, Memory};
 use crate::problem::{self, Part, Problem};
 
-#[derive(Deserialize)]
+/// Denies, asks or changes arguments when a [CEL](https://cel.dev) condition holds. It can remember what came before.
+///
+/// It is for limits that belong to one business, and that only show over several steps.
+///
+/// ```yaml
+/// policies:
+///   refund_budget:
+///     use: rule
+///     with:
+///       memory:
+///         refunded: {sum: args.amount, when: tool == "refund", window: 1h}
+///       when: tool == "refund" && memory.refunded + args.amount > 500
+///       action: ask
+///       reason: More than 500 refunded within an hour
+///   few_recipients:
+///     use: rule
+///     with:
+///       memory:
+///         recipients: {distinct: args.to, when: tool == "send_mail", window: 1d, scope: actor}
+///       when: tool == "send_mail" && size(memory.recipients) >= 20 && !(args.to in memory.recipients)
+///   small_queries:
+///     use: rule
+///     with:
+///       when: tool == "query"
+///       set: {options.read_only: true}
+///       compute: {limit: "has(args.limit) ? min(args.limit, 100) : 100"}
+///       remove: [force]
+/// ```
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
+    /// `tool_call` (the default), `tool_result`, `prompt`, `response` or `usage`.
     #[serde(default)]
     on: On,
+    /// Up to 64 named memories, each of one kind: `count`, `sum`, `flag`, `distinct` or `last`.
     #[serde(default)]
     memory: BTreeMap<String, Declaration>,
+    /// The condition. It sees memory from before this event. Required, except to modify.
     #[serde(default, deserialize_with = "present")]
     when: Option<Value>,
+    /// `deny`; `ask` (calls and prompts); `modify` (calls). By default `modify` if there are changes, else `deny`.
     action: Option<Act>,
+    /// Paths of arguments, and literal values.
     #[serde(default)]
     set: Map<String, Value>,
+    /// Paths of arguments, and expressions.
     #[serde(default)]
     compute: Map<String, Value>,
+    /// Paths of arguments.
     #[serde(default)]
     remove: Vec<String>,
+    /// What the agent and the person read. The memory that was read is appended. By default the condition or the changes.
     reason: Option<String>,
+    /// What the agent can do. By default a sentence that fits the action.
     remedy: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Act {
     Deny,

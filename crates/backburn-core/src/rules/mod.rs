@@ -1,9 +1,15 @@
 //! The rules that a policy can `use`, one to a file.
 
+mod access;
 pub(crate) mod additions;
+mod budget;
+mod catalog;
 mod cel_rule;
 pub(crate) mod changed_tools;
 pub(crate) mod flow;
+mod judge;
+mod limit;
+mod personal_data;
 mod redact;
 mod risk_score;
 pub mod sandbox_requests;
@@ -13,19 +19,18 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::Value;
 
+pub use self::catalog::{RULES, RuleKind, build};
+use crate::Verdict;
 use crate::action::Action;
 use crate::edit::Edit;
 use crate::event::EventKind;
 use crate::glob::ToolPattern;
 use crate::ledger::Ledger;
 use crate::memory::{DigestKey, Fault, Memory};
-use crate::problem::Problem;
 use crate::resolve::Answers;
 use crate::sensitive::Finder;
 use crate::targets::Trusted;
-use crate::{Verdict, text};
 
 /// A pure judgement of one event.
 pub trait Rule: Send + Sync {
@@ -62,6 +67,8 @@ pub struct Case<'a> {
     pub action: &'a Action,
     pub ledger: &'a Ledger,
     pub session: &'a str,
+    /// The sub-agents from the event's own session upward, without the root. Empty for the root's own events.
+    pub lineage: &'a [compact_str::CompactString],
     pub actor: Option<&'a str>,
     pub cwd: Option<&'a std::path::Path>,
     pub now: Timestamp,
@@ -125,7 +132,7 @@ impl From<Finding> for Opinion {
 }
 
 /// The `action` of a rule that objects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Objection {
     Ask,
@@ -139,18 +146,4 @@ impl From<Objection> for Verdict {
             Objection::Deny => Self::Deny,
         }
     }
-}
-
-type Build = fn(&Value) -> Result<Arc<dyn Rule>, Problem>;
-
-const RULES: &[(&str, Build)] =
-    &[("flow", flow::build), ("risk_score", risk_score::build), ("rule", cel_rule::build), ("redact", redact::build)];
-
-/// Builds the rule that a policy's `use` and `with` describe.
-pub fn build(name: &str, with: &Value) -> Result<Arc<dyn Rule>, Problem> {
-    let Some((_, build)) = RULES.iter().find(|(known, _)| *known == name) else {
-        let help = text::hint(name, RULES.iter().map(|(known, _)| *known));
-        return Err(Problem::new(format!("unknown rule `{name}`")).help(help).under(&["use"]));
-    };
-    build(with).map_err(|problem| problem.under(&["with"]))
 }

@@ -1,11 +1,4 @@
-//! `redact`: masks secrets, personal data or given patterns.
-//!
-//! What an agent never sees, it can't be talked into passing on.
-//!
-//! ```yaml
-//! use: redact
-//! with: {secrets: true, personal: [email, card], patterns: ['ACME-\d{6}'], in: [results]}
-//! ```
+//! The `redact` rule.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -23,18 +16,38 @@ use crate::memory::{Fault, Memory};
 use crate::problem::{self, Problem};
 use crate::sensitive::{self, Finder, Found, Kind, Personal, PersonalKind, Secrets};
 
-#[derive(Default, Deserialize)]
+/// Masks secrets, personal data or your own patterns.
+///
+/// What an agent never sees, it can't be talked into passing on. The event goes through with a marker such as
+/// `[REDACTED:email]` in place of each find, and its reason names the kinds that were masked, never the text.
+///
+/// ```yaml
+/// policies:
+///   hide_customer_data:
+///     use: redact
+///     with:
+///       personal: [email, card]
+///       patterns: ['CASE-\d{6}']
+///       in: [results]
+///       tools: [crm/*]
+/// ```
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
+    /// Mask keys, tokens and passwords. It stays on beside other settings unless set to `false`.
     secrets: Option<bool>,
+    /// A list of `email`, `phone`, `ssn`, `card`, `iban` and `ip`. `true` is all but `ip`. By default none.
     personal: Value,
+    /// [Regular expressions](https://docs.rs/regex/latest/regex/#syntax). The whole match is masked.
     patterns: Vec<String>,
+    /// Any of `results`, `arguments`, `prompts` and `responses`. By default the first two.
     #[serde(rename = "in")]
     places: Option<Vec<Place>>,
+    /// Only these tools' arguments and results, and results that answer no known call. By default all.
     tools: Option<Vec<ToolPattern>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Place {
     Results,

@@ -1,11 +1,4 @@
-//! `risk_score`: risky steps earn points, and from a threshold on the guarded tools are held.
-//!
-//! It stops an attack that needs several steps, with no knowledge of what the tools do.
-//!
-//! ```yaml
-//! use: risk_score
-//! with: {points: {read_document: 30}, threshold: 50, guard: [send_report], action: deny}
-//! ```
+//! The `risk_score` rule.
 
 use std::fmt::Write;
 use std::sync::Arc;
@@ -28,26 +21,53 @@ const SCORE: &str = "score";
 const TOLERANCE: f64 = 1e-9;
 const MAX_POINTS: f64 = 1e12;
 
-#[derive(Deserialize)]
+/// Risky steps earn points, and from a threshold on the guarded tools are held.
+///
+/// It stops an attack that needs several steps, with no knowledge of what the tools do.
+///
+/// ```yaml
+/// policies:
+///   session_risk:
+///     use: risk_score
+///     with:
+///       points: {read_document: 30, "fetch_*": 10}
+///       labels: {confidential: 40}
+///       start: {"*@contractor.example": 20}
+///       half_life: 2h
+///       threshold: 50
+///       guard: [send_report]
+///       action: deny
+/// ```
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct RiskScore {
+pub struct RiskScore {
+    /// Points for each call of a tool. Where several patterns match, they add up.
     #[serde(default)]
     points: Entries<ToolPattern, Points>,
+    /// Points for a result that carries this label. The highest in a result counts.
     #[serde(default)]
     labels: Entries<String, Points>,
+    /// Where labels are found: as JSON fields, or as `key: label` in text. By default `classification`, `sensitivity`,
+    /// `sensitivity_label`, `label_classification` and `dlp_label`.
     #[serde(default = "usual_label_keys")]
     label_keys: Vec<String>,
+    /// The starting score, by actor. The highest of any actor in the session counts, and it does not decay.
     #[serde(default)]
     start: Entries<String, Points>,
+    /// The time in which earned points halve. By default they stay.
     half_life: Option<Period>,
+    /// The score from which the guarded tools are held. By default 50.
     #[serde(default = "usual_threshold")]
     threshold: Points,
+    /// The tools to hold.
     guard: OneOrMany<ToolPattern>,
+    /// `ask` (the default) or `deny`.
     action: Option<Objection>,
+    /// Your own words, put before the explanation.
     reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "f64")]
 struct Points(f64);
 

@@ -36,7 +36,10 @@ impl Granted {
 
     pub fn load(workspace: &[PathBuf], digests: &DigestKey, recall: &dyn Recall) -> Result<Self, Fault> {
         let none = Self { project: workspace.first().cloned().unwrap_or_default(), grants: Vec::new() };
-        let stored = recall.get(Scope::Actor, OWNER, &none.key(digests))?.map(serde_json::from_value).transpose();
+        let stored = recall
+            .get(Scope::Actor, OWNER, &none.key(digests))?
+            .map(|stored| serde::Deserialize::deserialize(&*stored))
+            .transpose();
         Ok(stored.map_err(|_| Fault("the project's stored grants are damaged".into()))?.unwrap_or(none))
     }
 }

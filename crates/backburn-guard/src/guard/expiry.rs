@@ -53,7 +53,7 @@ impl Guard {
         }
         let every = SWEEP_EVERY_MILLIS.min(settings.keep_sessions.millis());
         let last =
-            self.read(|tables| tables.cell(Scope::Everyone, "", "sweep", "last"))?.and_then(|last| last.as_i64());
+            self.read(|tables| Ok(tables.cell(Scope::Everyone, "", "sweep", "last")?.and_then(|last| last.as_i64())))?;
         match last.filter(|last| (0..every).contains(&now.saturating_sub(*last))) {
             Some(last) => self.next_sweep.store(last + every, Ordering::Relaxed),
             None => _ = self.expire_sessions(clock)?,

@@ -1,5 +1,6 @@
 //! The store that lives and dies with its process.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -89,8 +90,8 @@ impl Content {
 }
 
 impl Tables for Content {
-    fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Value>> {
-        Ok(self.cells[scope as usize].get(holder).and_then(|owners| owners.get(owner)?.get(key)).cloned())
+    fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>> {
+        Ok(self.cells[scope as usize].get(holder).and_then(|owners| owners.get(owner)?.get(key)).map(Cow::Borrowed))
     }
 
     fn actor_cells(&self, start: &str) -> Result<Vec<(CompactString, Update)>> {

@@ -3,6 +3,7 @@
 mod memory;
 mod sqlite;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use backburn_core::memory::{Fault, Recall, Scope, Update};
@@ -56,7 +57,7 @@ impl Holders {
 }
 
 pub(crate) trait Tables {
-    fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Value>>;
+    fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>>;
     /// The cells of every actor whose keys start so, each with its actor.
     fn actor_cells(&self, start: &str) -> Result<Vec<(CompactString, Update)>>;
     fn session(&self, id: &str) -> Result<Option<Session>>;
@@ -75,7 +76,7 @@ pub(crate) trait Tables {
 pub(crate) struct Cells<'a>(pub &'a dyn Tables, pub &'a Holders);
 
 impl Recall for Cells<'_> {
-    fn get(&self, scope: Scope, owner: &str, key: &str) -> std::result::Result<Option<Value>, Fault> {
+    fn get(&self, scope: Scope, owner: &str, key: &str) -> std::result::Result<Option<Cow<'_, Value>>, Fault> {
         self.0.cell(scope, self.1.of(scope), owner, key).map_err(|error| Fault(error.to_string()))
     }
 }

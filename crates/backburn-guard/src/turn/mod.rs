@@ -69,8 +69,8 @@ pub(crate) struct Turn<'a> {
     family: Family,
     now: Timestamp,
     batch: Batch,
-    /// See [`Occasion::judged_by`].
-    judged_by: String,
+    /// Set for a call that repeats one which has been counted. See [`Occasion::judged_by`].
+    judged_by: Option<String>,
     /// The event repeats a result that has been counted.
     is_repeat: bool,
 }
@@ -102,7 +102,7 @@ impl<'a> Turn<'a> {
             set,
             family,
             now,
-            judged_by: String::new(),
+            judged_by: None,
             is_repeat: false,
             batch: Batch { holders, clock: setting.clock, ..Batch::default() },
         })
@@ -145,14 +145,16 @@ impl<'a> Turn<'a> {
     }
 
     fn judge(&self, event: &Event, (step, tool, server): &CallRecord, approved: &[Asked]) -> Step<Outcome> {
+        let lineage: Vec<_> = self.family.below.iter().map(|session| session.id.clone()).collect();
         let occasion = Occasion {
             event,
+            lineage: &lineage,
             call: (!tool.is_empty()).then_some(CallName { server: server.as_deref(), tool }),
             actor: self.family.actor().map(CompactString::as_str),
             ledger: &self.family.root.ledger,
             now: self.now,
             clock: self.setting.clock,
-            judged_by: &self.judged_by,
+            judged_by: self.judged_by.as_deref().unwrap_or_default(),
             step: *step,
             approved,
             answers: self.setting.answers,
@@ -225,7 +227,7 @@ impl<'a> Turn<'a> {
     fn recall_own<T: DeserializeOwned>(&self, owner: &str, key: &str) -> Result<Option<T>> {
         let stored = self.tables.cell(Scope::Session, &self.batch.holders.root, owner, key)?;
         stored
-            .map(serde_json::from_value)
+            .map(|stored| T::deserialize(&*stored))
             .transpose()
             .map_err(|_| Error::Refused("the session's record is damaged".into()))
     }

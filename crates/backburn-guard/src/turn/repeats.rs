@@ -36,7 +36,7 @@ impl Turn<'_> {
         let stored = self
             .tables
             .cell(Scope::Actor, &self.batch.holders.actor, OWNER, RECENT)?
-            .map(serde_json::from_value::<Vec<Passage>>)
+            .map(|stored| Vec::<Passage>::deserialize(&*stored))
             .transpose();
         let mut passages =
             stored.map_err(|_| Error::Refused("the record of recent calls is damaged".into()))?.unwrap_or_default();
@@ -76,7 +76,7 @@ impl Turn<'_> {
                 let mut passages = passages.to_vec();
                 let passage = &mut passages[at];
                 passage.via.push(via.clone());
-                self.judged_by.clone_from(&passage.policies);
+                self.judged_by = Some(passage.policies.clone());
                 let (step, is_own) = (passage.step, passage.root == root);
                 self.keep_passages(&passages);
                 if is_own {
@@ -99,7 +99,7 @@ impl Turn<'_> {
         mut passages: Vec<Passage>,
     ) {
         let passes = decision.verdict == Verdict::Allow || (decision.verdict == Verdict::Ask && event.can.prompt);
-        let Some(via) = event.via.as_ref().filter(|via| passes && **via != PROXY && self.judged_by.is_empty()) else {
+        let Some(via) = event.via.as_ref().filter(|via| passes && **via != PROXY && self.judged_by.is_none()) else {
             return;
         };
         passages.truncate(KEPT - 1);

@@ -15,6 +15,7 @@ mod mcp;
 mod policy_server;
 mod reject;
 mod request;
+mod rules;
 mod sessions;
 pub mod shell_prefix;
 mod trust;
@@ -48,6 +49,8 @@ pub enum Command {
     Init(init::Args),
     /// Find mistakes in a policy file
     Check(check::Args),
+    /// Explain the rules that a policy can use
+    Rules(rules::Args),
     /// Show the calls that wait for a person
     Approvals(approvals::Args),
     /// Let a held call run, once
@@ -79,6 +82,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(&args),
             Self::Uninstall(args) => uninstall::run(&args),
             Self::Check(args) => check::run(&args),
+            Self::Rules(args) => Ok(rules::run(&args)),
             Self::Approvals(args) => approvals::run(&args),
             Self::Approve(args) => approve::run(&args),
             Self::Reject(args) => reject::run(&args),

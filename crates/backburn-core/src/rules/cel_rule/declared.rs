@@ -20,23 +20,34 @@ use crate::tally::{Added, Amount, Counter, Distinct, Latest, Place};
 /// The most values that one event may add to a distinct set.
 const MAX_MEMBERS: usize = 1000;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Declaration {
+    /// A condition, or `true`. `memory.NAME` is how often it held.
     #[serde(default, deserialize_with = "present")]
     count: Option<Value>,
+    /// A number. `memory.NAME` is the total, exact to 12 decimal places. A negative or non-numeric term, or one above
+    /// 10^20, denies.
     #[serde(default, deserialize_with = "present")]
     sum: Option<Value>,
+    /// A condition. `memory.NAME` is whether it has held.
     #[serde(default, deserialize_with = "present")]
     flag: Option<Value>,
+    /// A value, or a list of up to 1,000. `memory.NAME` is a set, for `size(memory.NAME)` and `x in memory.NAME`. `5` and
+    /// `"5"` are one member.
     #[serde(default, deserialize_with = "present")]
     distinct: Option<Value>,
+    /// A value. `memory.NAME` is the latest one. Until there is one it equals only `null`, and `has(memory.NAME)` is false.
     #[serde(default, deserialize_with = "present")]
     last: Option<Value>,
+    /// Which events feed it. By default all.
     #[serde(default, deserialize_with = "present")]
     when: Option<Value>,
+    /// The type of those events, so that a result or prompt can feed a rule about calls. By default the rule's `on`.
     on: Option<On>,
+    /// How long each addition counts, such as `90s` or `30d`. It slides by the millisecond. By default for ever.
     window: Option<Period>,
+    /// `session` (the default), `actor` or `everyone`.
     #[serde(default)]
     scope: Scope,
 }

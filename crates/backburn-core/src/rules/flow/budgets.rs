@@ -15,14 +15,21 @@ use crate::request::{self, Space};
 use crate::rules::Finding;
 use crate::{Verdict, text};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Budgets {
+    /// Payments. By default 5.
     payments: u64,
+    /// The sum, in whatever unit the tool takes, of amounts that you did not give, or that were paid once already. By
+    /// default 2500.
     amount: u64,
+    /// Things deleted. By default 10.
     deletions: u64,
+    /// Changes of access. By default 10.
     grants: u64,
+    /// Messages after a private read. By default 10.
     sends: u64,
+    /// Page fetches after a private read. By default 25.
     fetches: u64,
 }
 

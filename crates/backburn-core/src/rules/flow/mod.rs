@@ -1,12 +1,4 @@
-//! `flow`, the default policy: whoever or whatever a consequential call acts on must be vouched for.
-//!
-//! The agent may have been hijacked by text that we never saw, so this is an allow-list. Rewording or encoding an
-//! injection gains nothing, since no text that a stranger wrote can put a target on it.
-//!
-//! ```yaml
-//! use: flow
-//! with: {budgets: {payments: 20, amount: 10000}}
-//! ```
+//! The `flow` rule.
 
 mod budgets;
 mod call;
@@ -31,9 +23,22 @@ use crate::memory::{Fault, Memory};
 use crate::problem::{self, Problem};
 use crate::request::Request;
 
-#[derive(Default, Deserialize)]
+/// The default policy: whoever or whatever a consequential call acts on must be vouched for.
+///
+/// The agent may be hijacked at any time, by text that backburn never saw. So `flow` asks one question of each
+/// consequential call: **who chose this target?** If nobody whom you trust did, it asks you. It is an allow-list, so
+/// rewording or encoding an injection gains nothing. It is on unless a file says `defaults: false`; to change a
+/// budget, say that and use the rule yourself:
+///
+/// ```yaml
+/// defaults: false
+/// policies:
+///   flow: {use: flow, with: {budgets: {payments: 20, amount: 10000}}}
+/// ```
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Flow {
+    /// How far allowed steps may add up before a person is asked.
     budgets: Budgets,
 }
 

@@ -2,6 +2,7 @@
 
 mod open;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -159,7 +160,7 @@ fn sql_limit(limit: usize) -> i64 {
 }
 
 impl Tables for Database {
-    fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Value>> {
+    fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>> {
         let query = "SELECT value FROM memory WHERE (scope, holder, owner, key) = (?, ?, ?, ?)";
         self.first(query, (scope as u8, holder, owner, key), record)
     }
