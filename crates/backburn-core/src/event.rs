@@ -116,7 +116,19 @@ pub enum EventKind {
         model: Option<CompactString>,
         #[serde(skip_serializing_if = "Option::is_none")]
         cost_usd: Option<f64>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tokens: Option<Tokens>,
     },
+}
+
+/// What a model read and wrote. No token is in two of the counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -239,8 +251,9 @@ impl Event {
                 name("server", server.as_ref())?;
                 require(tools.iter().all(|tool| tool["name"].is_string()), "each of `tools` needs a `name`")
             }
-            EventKind::Usage { cost_usd: Some(cost), .. } => {
-                require(cost.is_finite() && *cost >= 0.0, "`cost_usd` must not be negative")
+            EventKind::Usage { model, cost_usd, .. } => {
+                name("model", model.as_ref().filter(|model| !model.is_empty()))?;
+                require(cost_usd.is_none_or(|cost| cost.is_finite() && cost >= 0.0), "`cost_usd` must not be negative")
             }
             _ => Ok(()),
         }
@@ -311,7 +324,11 @@ impl Fields {
             },
             "response" => EventKind::Response { text: self.required("text")? },
             "blocked" => EventKind::Blocked { attempts: self.required("attempts")? },
-            "usage" => EventKind::Usage { model: self.optional("model")?, cost_usd: self.optional("cost_usd")? },
+            "usage" => EventKind::Usage {
+                model: self.optional("model")?,
+                cost_usd: self.optional("cost_usd")?,
+                tokens: self.optional("tokens")?,
+            },
             other => {
                 return Err(BadEvent(format!(
                     "unknown event type {}; {}",

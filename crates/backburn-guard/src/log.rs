@@ -163,7 +163,9 @@ impl Entry {
             }
             EventKind::Blocked { attempts } => (None, masker.raw(&json!({"attempts": attempts}))),
             EventKind::Vouch { values } => (None, masker.raw(&json!({"values": values}))),
-            EventKind::Usage { model, cost_usd } => (None, masker.raw(&json!({"model": model, "cost_usd": cost_usd}))),
+            EventKind::Usage { model, cost_usd, tokens } => {
+                (None, masker.raw(&json!({"model": model, "cost_usd": cost_usd, "tokens": tokens})))
+            }
         };
         Self {
             time,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{Finder, Found, Kind, before, byte, numbers, past_escape, run_end, run_start};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PersonalKind {
     Email,

@@ -16,6 +16,10 @@ impl Amount {
     pub const ZERO: Self = Self(0);
     pub const ONE: Self = Self(UNIT);
 
+    pub fn whole(number: u64) -> Self {
+        Self(u128::from(number) * UNIT)
+    }
+
     /// `None` if the number is negative or above 10^20. Further decimals round up, so that no term is free.
     pub fn new(number: Decimal) -> Option<Self> {
         let number = number.round_dp_with_strategy(PLACES, RoundingStrategy::AwayFromZero);
