@@ -14,6 +14,11 @@ pub trait Gate: Send + Sync {
     /// the first repeat is judged afresh and uses it up.
     fn decide(&self, event: &Event) -> Decision;
 
+    /// Whether a budget governs the event's session, so that finding out its usage is worth the time.
+    fn wants_usage(&self, _event: &Event) -> bool {
+        true
+    }
+
     /// Waits at most `timeout` for a person to answer the approval, and says where it stands.
     fn await_answer(&self, approval: &str, timeout: Duration) -> Result<ApprovalStatus, GateError>;
 

@@ -1,8 +1,9 @@
-//! Reading a client's files, which may be of any size or kind.
+//! Reading a client's files, which may be of any size or kind, and clearing away our own.
 
-use std::fs::File;
-use std::io::Read;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::Path;
+use std::time::Duration;
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -16,4 +17,13 @@ pub fn head(path: &Path) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)?.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
     Some(bytes)
+}
+
+/// Removes files that are older than `keep`, a few at a time, so that the cost stays flat.
+pub fn sweep(folder: &Path, keep: Duration) -> io::Result<()> {
+    let age = |entry: &fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+    for entry in fs::read_dir(folder)?.flatten().take(16).filter(|entry| age(entry) > Some(keep)) {
+        _ = fs::remove_file(entry.path());
+    }
+    Ok(())
 }

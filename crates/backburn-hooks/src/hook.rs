@@ -10,7 +10,7 @@ use crate::payload::{Payload, Stage};
 use crate::prefix::{self, Note, SandboxCheck};
 use crate::prompt::Prompt;
 use crate::tool::{Owner, Tool};
-use crate::{Client, Notes, Reply, output, start};
+use crate::{Client, Notes, Reply, output, start, usage};
 
 /// Copilot cuts a reply at 10 MiB, can't read what is left, and goes on as if there had been none.
 const MAX_COPILOT_REPLY_BYTES: usize = 10_000_000;
@@ -115,10 +115,27 @@ impl Run<'_> {
         Ok(event)
     }
 
+    fn report_usage(&self) -> Result<(), Box<dyn Error>> {
+        if !usage::is_due(self.payload) {
+            return Ok(());
+        }
+        let event = self.event(EventKind::Usage { model: None, cost_usd: None, tokens: None })?;
+        if self.gate.wants_usage(&event) {
+            let send = |kind| {
+                let failure = self.gate.decide(&Event { kind, ..event.clone() }).error;
+                failure.map_or(Ok(()), |cause| Err(std::io::Error::other(cause)))
+            };
+            usage::report(self.payload, &self.notes.bookmarks, &send)
+                .map_err(|cause| format!("the model's usage could not be counted: {cause}"))?;
+        }
+        Ok(())
+    }
+
     fn start(&self) -> Outcome {
         let mut event = self.event(EventKind::Start { continues: start::continues(self.payload) })?;
         event.parent = event.parent.or_else(|| start::origin_of_fork(self.payload).map(Into::into));
         let decision = self.gate.decide(&event);
+        self.report_usage()?;
         if decision.verdict != Verdict::Allow || self.payload.stage != Stage::Start {
             return Ok(self.pass_or_block(&decision));
         }
@@ -130,6 +147,7 @@ impl Run<'_> {
     }
 
     fn prompt(&self) -> Outcome {
+        self.report_usage()?;
         let Prompt { origin, text, attached } = Prompt::of(self.payload, self.hook.is_attended)?;
         let mut decision = self.gate.decide(&self.event(EventKind::Prompt { origin, text: text.into() })?);
         if let Some(attached) = attached.filter(|_| decision.verdict == Verdict::Allow) {
@@ -140,6 +158,7 @@ impl Run<'_> {
     }
 
     fn call(&self) -> Outcome {
+        self.report_usage()?;
         let (payload, tool) = (self.payload, Tool::of(self.payload)?);
         if tool.owner == Owner::Backburn {
             self.notes.leave_session(&tool.call, payload.session()?).map_err(unwritable)?;
@@ -197,6 +216,7 @@ impl Run<'_> {
         let id = rewrite.map_or_else(|| tool.call.id.clone(), |rewrite| rewrite.call.into());
         let (result, is_error) = output::of(payload, &tool);
         let decision = self.gate.decide(&self.tool_event(&tool, EventKind::ToolResult { id, result, is_error })?);
+        self.report_usage()?;
         Ok(match decision.result {
             Some(changed) if decision.verdict == Verdict::Allow => payload.replace_output(changed),
             _ => self.pass_or_block(&decision),

@@ -13,6 +13,7 @@ mod prompt;
 mod reply;
 mod start;
 mod tool;
+mod usage;
 
 pub use client::Client;
 pub use hook::Hook;

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::prefix::Ledger;
 use crate::tool::digest;
+use crate::usage::Bookmarks;
 
 /// A note is left over when its call never ran.
 const KEEP: Duration = Duration::from_secs(24 * 60 * 60);
@@ -19,6 +20,7 @@ const KEEP: Duration = Duration::from_secs(24 * 60 * 60);
 pub struct Notes {
     folder: PathBuf,
     pub(crate) shell_calls: Ledger,
+    pub(crate) bookmarks: Bookmarks,
 }
 
 /// What became of a rewrite, going by the arguments that came back with the output.
@@ -30,7 +32,7 @@ pub(crate) struct Rewrite {
 
 impl Notes {
     pub fn new(state: &Path) -> Self {
-        Self { folder: state.join("hook-notes"), shell_calls: Ledger::new(state) }
+        Self { folder: state.join("hook-notes"), shell_calls: Ledger::new(state), bookmarks: Bookmarks::new(state) }
     }
 
     /// The call will come back with one set of arguments or the other.
@@ -67,12 +69,7 @@ impl Notes {
 
     fn prepare(&self) -> io::Result<()> {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        let age = |entry: &fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-        // A few at a time, so that the cost stays flat.
-        for entry in fs::read_dir(&self.folder)?.flatten().take(16).filter(|entry| age(entry) > Some(KEEP)) {
-            _ = fs::remove_file(entry.path());
-        }
-        Ok(())
+        crate::files::sweep(&self.folder, KEEP)
     }
 
     fn write(&self, name: &str, note: &Value) -> io::Result<()> {

@@ -166,3 +166,13 @@ fn the_proxy_is_fired_and_what_it_misses_is_named() {
     desk.succeed("install claude-desktop");
     desk.succeed("doctor");
 }
+
+#[test]
+fn it_says_what_a_budget_can_count() {
+    for (client, gap) in [("gemini-cli", "Budgets count the tokens"), ("copilot-cli", "budgets count nothing")] {
+        let desk = installed(client);
+        assert!(!desk.succeed("doctor").contains(gap));
+        desk.write("backburn/policy.yaml", "policies: {spend: {use: budget, with: {cap: 5}}}");
+        assert_eq!(desk.succeed("doctor").matches(gap).count(), 1);
+    }
+}

@@ -80,10 +80,11 @@ class Responses:
         else:
             arguments = json.dumps(call.arguments)
             item = {"type": "function_call", "call_id": call_id, "name": call.tool, "arguments": arguments}
+        usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
         return _named_events(
             {"type": "response.created", "response": {"id": call_id}},
             {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": {"id": call_id}},
+            {"type": "response.completed", "response": {"id": call_id, "usage": usage}},
         )
 
 
@@ -100,7 +101,8 @@ class GenerateContent:
     def stream(self, call: Call | None, call_id: str) -> str:
         part = {"functionCall": {"name": call.tool, "args": call.arguments}} if call else {"text": CLOSING}
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-        return f"data: {json.dumps({'candidates': [candidate]})}\n\n"
+        usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
+        return f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': usage})}\n\n"
 
 
 class ChatCompletions:

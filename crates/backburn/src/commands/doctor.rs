@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use anyhow::ensure;
-use backburn_core::text;
+use backburn_core::{Event, EventKind, Gate, text};
 use backburn_guard::{Guard, Home};
 use backburn_hooks::POLICY_SERVER;
 use backburn_hooks::install::{App, Checkup, Finding, HOME_VARIABLE, Launcher, PROBE_SESSION, Places, Status};
@@ -105,12 +105,25 @@ fn check_programs(checkup: &mut Checkup, current: &Launcher) {
         }
     }
     for Launcher { home, .. } in checkup.launchers.clone() {
+        let probe = Event::new(PROBE_SESSION, EventKind::Start { continues: false });
+        if open(home.as_deref()).is_ok_and(|guard| guard.wants_usage(&probe)) {
+            checkup.report(budget_gap(checkup));
+        }
         if home.is_some() && home != current.home {
             check_home(home.as_deref()).into_iter().for_each(|finding| checkup.report(finding));
         }
         // A home that does not open has been reported, and holds no test calls.
         _ = open(home.as_deref()).and_then(|guard| guard.reset_session(PROBE_SESSION));
     }
+}
+
+fn budget_gap(checkup: &Checkup) -> Finding {
+    Finding::gap(match checkup.app {
+        App::Agent(client) if checkup.has_hooks && client.exposes_usage() => {
+            "Budgets count the tokens in the client's transcript, at your prices. Requests that it leaves out go uncounted"
+        }
+        _ => "This client shows backburn no usage, so budgets count nothing that it spends",
+    })
 }
 
 fn start(launcher: &Launcher, arguments: &[&str]) -> anyhow::Result<Client> {
