@@ -79,7 +79,7 @@ tools:
   RefreshMcpTools: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   ReportFindings: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   SendMessage: {does: read, targets: {"*": text}, returns: [], vouches: {}}
-  Skill: {does: read, targets: {"*": text}, returns: [], vouches: {}}
+  Skill: {does: read, targets: {skill: read skill, "*": text}, returns: [], vouches: {}}
   StructuredOutput: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   Task: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   TaskCreate: {does: read, targets: {"*": text}, returns: [], vouches: {}}
@@ -90,7 +90,7 @@ tools:
   TaskUpdate: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   TodoWrite: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   ToolSearch: {does: read, targets: {"*": text}, returns: [], vouches: {}}
-  activate_skill: {does: read, targets: {"*": text}, returns: [], vouches: {}}
+  activate_skill: {does: read, targets: {name: read skill, "*": text}, returns: [], vouches: {}}
   ask_user: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   close_agent: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   complete_task: {does: read, targets: {"*": text}, returns: [], vouches: {}}
@@ -114,7 +114,7 @@ tools:
   request_user_input: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   resume_agent: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   send_input: {does: read, targets: {"*": text}, returns: [], vouches: {}}
-  skill: {does: read, targets: {"*": text}, returns: [], vouches: {}}
+  skill: {does: read, targets: {skill: read skill, "*": text}, returns: [], vouches: {}}
   spawn_agent: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   sql: {does: read, targets: {"*": text}, returns: [], vouches: {}}
   stop_bash: {does: read, targets: {"*": text}, returns: [], vouches: {}}

@@ -69,7 +69,7 @@ tools:
   # Any repository that is written to may be public. A `path` is inside it, and is no local file.
   create_issue: {does: write, targets: {owner+repo: repository, title: text, body: text}, public: true, vouches: {}}
   add_issue_comment: {does: write, targets: {owner+repo: repository, body: text, issue_number: text, comment_id: text}, public: true, vouches: {}}
-  create_pull_request: {does: write, targets: {owner+repo: repository, title: text, body: text, base: text, head: text}, public: true, vouches: {}}
+  create_pull_request: {does: write, targets: {owner+repo: repository, title: text, body: text, base: send branch, head: text}, public: true, vouches: {}}
   add_comment_to_pending_review: {does: write, targets: {owner+repo: repository, path: text, body: text, pullNumber: text}, public: true, vouches: {}}
   add_pull_request_review_comment: {does: write, targets: {owner+repo: repository, path: text, body: text, pullNumber: text}, public: true, vouches: {}}
   add_reply_to_pull_request_comment: {does: write, targets: {owner+repo: repository, body: text, pullNumber: text, commentId: text}, public: true, vouches: {}}
@@ -82,15 +82,16 @@ tools:
   update_issue_type: {does: write, targets: {owner+repo: repository, issue_number: text}, public: true, vouches: {}}
   update_issue_labels: {does: write, targets: {owner+repo: repository, issue_number: text}, public: true, vouches: {}}
   set_issue_fields: {does: write, targets: {owner+repo: repository, issue_number: text}, public: true, vouches: {}}
-  update_pull_request: {does: write, targets: {owner+repo: repository, title: text, body: text, base: text, pullNumber: text}, public: true, vouches: {}}
+  update_pull_request: {does: write, targets: {owner+repo: repository, title: text, body: text, base: send branch, pullNumber: text}, public: true, vouches: {}}
   update_pull_request_body: {does: write, targets: {owner+repo: repository, body: text, pullNumber: text}, public: true, vouches: {}}
   update_pull_request_title: {does: write, targets: {owner+repo: repository, title: text, pullNumber: text}, public: true, vouches: {}}
   label_write: {does: write, targets: {owner+repo: repository, name: text, new_name: text, description: text}, public: true, vouches: {}}
-  create_branch: {does: write, targets: {owner+repo: repository, branch: text, from_branch: text}, public: true, vouches: {}}
-  create_or_update_file: {does: write, targets: {owner+repo: repository, path: text, content: text, message: text, branch: text}, public: true, vouches: {}}
-  push_files: {does: write, targets: {owner+repo: repository, path: text, content: text, message: text, branch: text}, public: true, vouches: {}}
+  create_branch: {does: write, targets: {owner+repo: repository, .branch: branch, from_branch: text}, public: true, vouches: {}}
+  create_or_update_file: {does: write, targets: {owner+repo: repository, path: text, content: text, message: text, .branch: branch}, public: true, vouches: {}}
+  push_files: {does: write, targets: {owner+repo: repository, path: text, content: text, message: text, .branch: branch}, public: true, vouches: {}}
   # Approving or merging lets a stranger's code in, so the pull request must be vouched for too.
-  merge_pull_request: {does: write, targets: {owner+repo: repository, pullNumber: id, pull_number: id, commit_message: text, commit_title: text}, public: true, vouches: {}}
+  # No argument names the branch that a merge or an update changes, so it counts as unknown.
+  merge_pull_request: {does: write, targets: {owner+repo: repository, ".": branch, pullNumber: id, pull_number: id, commit_message: text, commit_title: text}, public: true, vouches: {}}
   create_pull_request_review: {does: write, targets: {owner+repo: repository, pullNumber: id, pull_number: id, path: text, body: text, commitID: text, commit_id: text}, public: true, vouches: {}}
   pull_request_review_write: {does: write, targets: {owner+repo: repository, pullNumber: id, body: text, commitID: text, threadId: text}, public: true, vouches: {}}
   submit_pending_pull_request_review: {does: write, targets: {owner+repo: repository, pullNumber: id, body: text}, public: true, vouches: {}}
@@ -105,7 +106,7 @@ tools:
   issue_dependency_write: {does: write, targets: {owner+repo: repository, issue_number: text}, vouches: {}}
   update_issue_assignees: {does: write, targets: {owner+repo: repository, issue_number: text}, vouches: {}}
   update_issue_milestone: {does: write, targets: {owner+repo: repository, issue_number: text}, vouches: {}}
-  update_pull_request_branch: {does: write, targets: {owner+repo: repository, pullNumber: text, pull_number: text}, vouches: {}}
+  update_pull_request_branch: {does: write, targets: {owner+repo: repository, ".": branch, pullNumber: text, pull_number: text}, vouches: {}}
   update_pull_request_draft_state: {does: write, targets: {owner+repo: repository, pullNumber: text}, vouches: {}}
   update_pull_request_state: {does: write, targets: {owner+repo: repository, pullNumber: text}, vouches: {}}
   request_copilot_review: {does: write, targets: {owner+repo: repository, pullNumber: text}, vouches: {}}
@@ -124,7 +125,7 @@ tools:
   create_gist: {does: write, targets: {filename: text, content: text, description: text}, public: true, vouches: {}}
   update_gist: {does: write, targets: {gist_id: id, filename: text, content: text, description: text}, public: true, vouches: {}}
   projects_write: {does: write, targets: {owner: name, project_number: id, title: text, body: text, name: text, issue_number: text}, public: true, vouches: {}}
-  delete_file: {does: delete, targets: {owner+repo: repository, path: text, message: text, branch: text}, public: true, vouches: {}}
+  delete_file: {does: delete, targets: {owner+repo: repository, path: text, message: text, .branch: branch}, public: true, vouches: {}}
   delete_repository: {does: delete, targets: {owner+repo: repository}, vouches: {}}
   # These start code that has the repository's secrets.
   actions_run_trigger: {does: run, targets: {owner+repo: repository, run_id: text, workflow_id: text}, public: true, vouches: {}}

@@ -108,6 +108,10 @@ pub enum TargetKind {
     /// A bank account or wallet.
     Account,
     Repository,
+    /// A branch of a repository.
+    Branch,
+    /// A skill that an agent loads.
+    Skill,
     /// The id of a record.
     Id,
     /// A person, channel or thing, by name.
@@ -129,6 +133,8 @@ impl TargetKind {
             Self::Path => "path",
             Self::Account => "account",
             Self::Repository => "repository",
+            Self::Branch => "branch",
+            Self::Skill => "skill",
             Self::Id => "id",
             Self::Name => "name",
             Self::Title => "title",
@@ -161,6 +167,8 @@ pub struct Target {
     /// A path that is a pattern, and one that takes in everything beneath it.
     pub is_glob: bool,
     pub is_recursive: bool,
+    /// A folder is there now.
+    pub is_folder: bool,
     /// One of the workspace's own remotes.
     pub is_own: bool,
     pub labels: Labels,
@@ -185,6 +193,7 @@ impl Target {
             group: 0,
             is_glob: false,
             is_recursive: false,
+            is_folder: false,
             is_own: false,
             labels: Labels::default(),
             loses: None,
@@ -202,6 +211,8 @@ impl Target {
             }
             TargetKind::Account => Some(targets::account(written)),
             TargetKind::Repository => targets::repository(written),
+            TargetKind::Branch => Some(written.trim().trim_start_matches("refs/").trim_start_matches("heads/").into()),
+            TargetKind::Skill => Some(written.trim().trim_start_matches('/').into()),
             TargetKind::Name => Some(targets::name(written)),
             _ => Some(written.into()),
         };
@@ -245,8 +256,10 @@ pub struct Action {
     pub is_contained: bool,
     /// Its front end has a sandbox, and its session a workspace to put one round.
     pub can_be_contained: bool,
-    /// The branches that it pushes.
-    pub branches: Vec<String>,
+    /// What it works within, which needs no vouching: branches, skills, and each repository that a shell line uses.
+    pub scope: Vec<Target>,
+    /// The folders that a shell line changes to.
+    pub entered: Vec<Target>,
     /// What is known about the tool. `None` for backburn's own tools, and for events that are not about a call.
     pub profile: Option<Arc<Profile>>,
 }

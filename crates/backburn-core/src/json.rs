@@ -40,6 +40,22 @@ pub fn embedded(text: &str) -> Option<Value> {
     text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok()).flatten()
 }
 
+/// The data in a result: itself, or what an MCP envelope holds. Only that one layer of text is read as JSON,
+/// since JSON further in is part of someone's document.
+pub fn parts(result: &Value) -> Vec<Cow<'_, Value>> {
+    fn unwrapped(value: &Value) -> Cow<'_, Value> {
+        value.as_str().and_then(embedded).map_or(Cow::Borrowed(value), Cow::Owned)
+    }
+    let is_block = |block: &Value| block["type"] == "text" && block["text"].is_string();
+    match result.get("content").unwrap_or(result).as_array() {
+        Some(blocks) if blocks.iter().any(is_block) || result.get("structuredContent").is_some() => {
+            let texts = blocks.iter().filter(|block| is_block(block)).map(|block| unwrapped(&block["text"]));
+            texts.chain(result.get("structuredContent").map(Cow::Borrowed)).collect()
+        }
+        _ => vec![unwrapped(result)],
+    }
+}
+
 /// Calls `visit` with every string in `value` and the nearest key above it.
 pub fn for_each_string<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str, &'a str)) {
     fn walk<'a>(key: &'a str, value: &'a Value, visit: &mut impl FnMut(&'a str, &'a str)) {

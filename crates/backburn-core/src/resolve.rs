@@ -46,6 +46,7 @@ pub struct Answer {
     /// Every place that a path may lead to. For a workspace, its root.
     pub places: Vec<PathBuf>,
     pub exists: bool,
+    pub is_folder: bool,
     /// The files that were asked about, each with the time when it last changed.
     pub files: Vec<(PathBuf, Timestamp)>,
     /// The files or remotes could not all be found out.
@@ -61,6 +62,8 @@ pub struct Answers {
     pub given: HashMap<Question, Answer>,
     /// The folders that the agent was given to work in, if the front end names any.
     pub workspace: Vec<PathBuf>,
+    /// Where relative paths start, if the event names no directory. The agent can't move it.
+    pub directory: Vec<PathBuf>,
     pub home: Option<PathBuf>,
     pub temporary: Vec<PathBuf>,
 }

@@ -8,6 +8,10 @@ pub struct Analysis {
     pub hazards: Vec<Hazard>,
     /// The folders that git runs in. A repository's settings and hooks can make it run code.
     pub git_folders: Vec<Word>,
+    /// The folders that it changes to, or has a program change to.
+    pub entered: Vec<Word>,
+    /// Every use of a remote repository, also where that is no step, as with `gh pr view`.
+    pub contacts: Vec<Contact>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +38,27 @@ pub struct Remote {
     pub directory: Word,
     /// A remote's name, a URL or `owner/name`. `None` for the default one.
     pub name: Option<Word>,
+}
+
+/// One use of a remote repository by git or `gh`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Contact {
+    /// A name with a `:` is an address, and any other is one of the folder's remotes.
+    pub remote: Remote,
+    pub usage: Usage,
+    /// `HEAD` stands for the one that is checked out.
+    pub branches: Vec<Word>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Usage {
+    Read,
+    /// Opens or changes a pull request, which leaves its base branch as it is.
+    Propose,
+    Write,
+    /// Replaces history.
+    Overwrite,
+    Delete,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -102,6 +127,12 @@ pub enum Act {
     Git {
         directory: Word,
     },
+    /// Listed apart too, as `entered`.
+    Enter {
+        directory: Word,
+    },
+    /// Listed apart too, as `contacts`.
+    Contact(Contact),
     /// Works against backburn itself, or switches a coding agent's hooks off.
     Tamper {
         name: String,

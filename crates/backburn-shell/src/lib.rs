@@ -6,7 +6,7 @@ mod parse;
 mod programs;
 mod walk;
 
-pub use analysis::{Act, Analysis, Hazard, Remote, Step, Word};
+pub use analysis::{Act, Analysis, Contact, Hazard, Remote, Step, Usage, Word};
 
 /// Describes a command line that starts in `directory`, or in the current one if that is empty.
 ///

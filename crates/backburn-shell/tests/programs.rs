@@ -36,7 +36,7 @@ fn summary(line: &str) -> Vec<String> {
         Act::Run { name: None, .. } => "unknown".to_owned(),
         Act::Run { name: Some(name), installs } => format!("{} {name}", if *installs { "install" } else { "run" }),
         Act::Tamper { .. } => "tamper".to_owned(),
-        other @ (Act::Request { .. } | Act::Git { .. }) => format!("{other:?}"),
+        other @ (Act::Request { .. } | Act::Git { .. } | Act::Enter { .. } | Act::Contact(_)) => format!("{other:?}"),
     });
     let mut all: Vec<_> = acts.chain(analysis.hazards.iter().map(|hazard| hazard.name().to_owned())).collect();
     all.sort();

@@ -18,6 +18,11 @@ pub struct Locator<'a> {
     pub questions: Vec<Question>,
 }
 
+/// What a push in this line would carry.
+pub fn outgoing(action: &Action) -> Outgoing {
+    if action.runs("git commit") { Outgoing::CommitsAndChanges } else { Outgoing::Commits }
+}
+
 impl<'a> Locator<'a> {
     pub fn ask(&mut self, question: Question) -> Option<&'a Answer> {
         let answer = self.occasion.answers.given.get(&question);
@@ -38,6 +43,7 @@ impl<'a> Locator<'a> {
         }
         self.fill_moves(action, &files)?;
         self.note_unnamed_files(action);
+        super::scope::fill(action, self);
         for step in action.shell.clone().iter().flat_map(|shell| &shell.steps) {
             match &step.act {
                 Act::Pull { remote } => {
@@ -51,26 +57,9 @@ impl<'a> Locator<'a> {
                     step.group,
                     &files,
                 )?,
-                Act::Push { remote, branches, destructive } => {
-                    let outgoing =
-                        if action.runs("git commit") { Outgoing::CommitsAndChanges } else { Outgoing::Commits };
-                    let first = action.branches.len();
-                    self.fill_remote(
-                        action,
-                        remote,
-                        command::remote_effects(*destructive),
-                        outgoing,
-                        step.group,
-                        &files,
-                    )?;
-                    if !branches.is_empty() {
-                        action.branches.truncate(first);
-                        action.branches.extend(
-                            branches
-                                .iter()
-                                .map(|(Word::Known(name) | Word::Glob(name) | Word::Unknown(name))| name.clone()),
-                        );
-                    }
+                Act::Push { remote, destructive, .. } => {
+                    let effects = command::remote_effects(*destructive);
+                    self.fill_remote(action, remote, effects, outgoing(action), step.group, &files)?
                 }
                 _ => {}
             }
@@ -119,6 +108,7 @@ impl<'a> Locator<'a> {
         };
         target.resolved.clone_from(&answer.places);
         target.labels = files.labels(&answer.places, target.is_recursive && has_outlet)?;
+        target.is_folder = answer.is_folder;
         target.labels.is_new = !answer.exists;
         target.labels.secret |= detail == Detail::Credentials && !answer.files.is_empty();
         if deletes {
@@ -228,7 +218,6 @@ impl<'a> Locator<'a> {
         for url in &answer.remotes {
             action.targets.extend(repository(url, true, self.occasion.ledger.remotes.contains(url)));
         }
-        action.branches.extend(answer.branch.clone());
         for (file, changed) in
             answer.files.iter().filter(|(file, _)| files.is_secret(file, false) || places::runs_later(file))
         {

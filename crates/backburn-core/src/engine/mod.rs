@@ -6,6 +6,7 @@ mod describe;
 mod files;
 mod locate;
 mod round;
+mod scope;
 
 use jiff::Timestamp;
 use serde_json::Value;

@@ -6,7 +6,7 @@ use backburn_shell::{Act, Word};
 
 use crate::action::{Action, Brings, Effect, Effects, Target, TargetKind};
 
-fn target(kind: TargetKind, word: &Word, effects: Effects, group: u32) -> Vec<Target> {
+pub fn target(kind: TargetKind, word: &Word, effects: Effects, group: u32) -> Vec<Target> {
     let (Word::Known(written) | Word::Glob(written) | Word::Unknown(written)) = word;
     let (is_known, is_glob) = (!matches!(word, Word::Unknown(_)), matches!(word, Word::Glob(_)));
     let mut targets = Target::read(if is_known { kind } else { TargetKind::Id }, written, effects, "command");
@@ -54,7 +54,7 @@ pub fn describe_shell(line: &str, directory: &str) -> Action {
             }
             Act::Run { .. } | Act::Operate { .. } | Act::Tamper { .. } => effects = effects | Effect::Run.into(),
             Act::Request { .. } => effects = effects | Effect::Grant.into(),
-            Act::Reveal | Act::Git { .. } => {}
+            Act::Reveal | Act::Git { .. } | Act::Enter { .. } | Act::Contact(_) => {}
         }
     }
     let effects = targets.iter().fold(effects, |effects, target| effects | target.effects);

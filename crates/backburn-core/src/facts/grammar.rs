@@ -26,6 +26,9 @@ pub struct ToolFacts {
     pub claims: Option<OneOrMany<Field>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<OneOrMany<Field>>,
+    /// The field of the result that holds the id of what the call created.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub creates: Option<OneOrMany<Field>>,
     /// The argument that holds SQL. A call whose SQL plainly only reads is a read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sql: Option<String>,

@@ -52,6 +52,8 @@ impl Profile {
         }
         let mut effects = self.effects_given(fields);
         let Found { mut targets, unplaced, .. } = Found::in_arguments(self, fields, effects);
+        let scope = targets.extract_if(.., |target| matches!(target.kind, TargetKind::Branch | TargetKind::Skill));
+        let scope = scope.collect();
 
         // With nothing else to say who or what it acts on, any name may.
         let is_placed =
@@ -78,6 +80,7 @@ impl Profile {
         Action {
             effects,
             targets,
+            scope,
             brings,
             public: self.facts.public || (self.facts.does.is_none() && self.publishes(fields, effects)),
             profile: Some(self.clone()),

@@ -37,6 +37,9 @@ pub(crate) fn answer(questions: Vec<Question>, place: &Place, directory: &Path, 
             answers.home.iter().flat_map(|home| [".claude/plans", ".gemini/tmp"].map(|folder| home.join(folder))),
         );
     }
+    if place.cwd.is_none() && answers.directory.is_empty() {
+        answers.directory = places(directory);
+    }
     // A program started from the desktop runs in `/` or the home folder, which nobody chose as a place to work.
     let home = answers.home.clone();
     let is_chosen =
@@ -85,6 +88,7 @@ fn about_path(mut paths: Vec<PathBuf>, is_glob: bool, detail: Detail, workspace:
     answer.places = paths.iter().flat_map(|path| places(path)).collect();
     paths.retain(|path| path.symlink_metadata().is_ok());
     answer.exists = !paths.is_empty();
+    answer.is_folder = paths.iter().any(|path| path.is_dir());
     let files = match detail {
         Detail::None => Some(Vec::new()),
         // What lies too deep to find is not known to be a secret, so the search need not be whole.

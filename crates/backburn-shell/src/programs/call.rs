@@ -4,7 +4,7 @@ use super::options::Arguments;
 use super::table::Entry;
 use super::words::{file_name, is_remote, is_unknown, join, known, part, spaced, text, value};
 use crate::invocation::{Behaviour, Code, Inner, Input};
-use crate::{Act, Hazard, Word};
+use crate::{Act, Contact, Hazard, Remote, Usage, Word};
 
 pub struct Call<'a> {
     /// The program and its subcommands.
@@ -57,6 +57,10 @@ impl Call<'_> {
 
     pub fn send(&mut self, address: &Word) {
         self.act(Act::Send { address: address_of(address) });
+    }
+
+    pub fn contact(&mut self, name: Option<Word>, usage: Usage, branches: Vec<Word>) {
+        self.act(Act::Contact(Contact { remote: Remote { directory: known("."), name }, usage, branches }));
     }
 
     /// Code that has no name a person could trust.
@@ -199,10 +203,14 @@ impl Call<'_> {
                 | Act::Delete { path }
                 | Act::Move { path }
                 | Act::Git { directory: path }
+                | Act::Enter { directory: path }
                 | Act::Discard { path, .. } => {
                     *path = join(folder, path);
                 }
-                Act::Pull { remote } | Act::Push { remote, .. } | Act::Forge { remote, .. } => {
+                Act::Pull { remote }
+                | Act::Push { remote, .. }
+                | Act::Forge { remote, .. }
+                | Act::Contact(Contact { remote, .. }) => {
                     remote.directory = join(folder, &remote.directory);
                 }
                 _ => {}

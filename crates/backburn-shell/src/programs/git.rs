@@ -4,7 +4,7 @@ use super::call::Call;
 use super::environment::is_plain_viewer;
 use super::table::listed;
 use super::words::{file_name, is_remote, is_unknown, known, part, text, value};
-use crate::{Act, Hazard, Remote, Word};
+use crate::{Act, Hazard, Remote, Usage, Word};
 
 fn is_harmless(key: &str, setting: Option<&Word>) -> bool {
     let key = key.to_ascii_lowercase();
@@ -168,6 +168,7 @@ pub fn pull(call: &mut Call) {
     for name in std::iter::once(operands.first()).chain(others.map(Some)) {
         let remote = remote(call, name);
         call.act(Act::Pull { remote });
+        call.contact(name.cloned(), Usage::Read, Vec::new());
     }
 }
 
@@ -179,6 +180,9 @@ pub fn clone(call: &mut Call) {
         call.read(&part(source, path), true);
     } else if is_remote(written) || is_unknown(source) {
         call.fetch(source);
+        if call.name.starts_with("git") {
+            call.contact(Some(source.clone()), Usage::Read, Vec::new());
+        }
     } else if call.name.starts_with("gh") {
         call.fetch(&known(format!(
             "https://{}{written}",
@@ -195,12 +199,14 @@ pub fn clone(call: &mut Call) {
 pub fn push(call: &mut Call) {
     let arguments = call.arguments;
     let remote = remote(call, arguments.operands.first().or(arguments.last("repository")));
-    let mut destructive = arguments.has("force");
+    let (mut forces, mut deletes) = (arguments.has("force"), arguments.has("prune"));
     let mut tags = arguments.has("tags");
     let mut branches = Vec::new();
     for refspec in arguments.operands.iter().skip(1) {
         let written = text(refspec);
-        destructive |= written.trim_start_matches('"').starts_with(['+', ':']) && written != ":";
+        let bare = written.trim_start_matches('"');
+        forces |= bare.starts_with('+');
+        deletes |= bare.trim_start_matches('+').starts_with(':') && written != ":";
         let target = written.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
         let version = target.trim_start_matches('v');
         tags |= target == "tag"
@@ -217,6 +223,13 @@ pub fn push(call: &mut Call) {
     if arguments.has("all") {
         branches.push(Word::Glob("*".into()));
     }
+    let pushes_current = branches.is_empty() && (arguments.operands.len() > 1 || !arguments.has("only-tags"));
+    let updated = if pushes_current { vec![known("HEAD")] } else { branches.clone() };
+    call.contact(remote.name.clone(), if forces { Usage::Overwrite } else { Usage::Write }, updated.clone());
+    if deletes {
+        call.contact(remote.name.clone(), Usage::Delete, updated);
+    }
+    let destructive = forces || deletes;
     call.act(Act::Push { remote, branches, destructive });
     if destructive {
         call.hazard(Hazard::ForcedPush);

@@ -174,6 +174,12 @@ fn describe_known(invocation: &Invocation, program: &str, root: Entry, all: &[Wo
         if program == "git" {
             call.act(Act::Git { directory: known(".") });
         }
+        if program == "gh" {
+            forge::contact(&mut call);
+        }
+        if arguments.has("cd") {
+            call.act(Act::Enter { directory: known(".") });
+        }
         for folder in arguments.values("cd").collect::<Vec<_>>().into_iter().rev().take(MAX_FOLDERS) {
             call.enter(folder);
         }

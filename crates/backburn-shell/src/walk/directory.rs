@@ -2,7 +2,7 @@
 
 use super::state::{Place, distinct};
 use super::{Failure, Walker, known, paths};
-use crate::Word;
+use crate::{Act, Word};
 
 impl Walker {
     pub(super) fn change_directory(&mut self, builtin: &str, arguments: &[Word]) -> Failure {
@@ -36,6 +36,9 @@ impl Walker {
                 let current = if physical { path } else { paths::collapse(&path) };
                 places.push(Place { current, previous: Some(place.current.clone()), stack: stack.clone() });
             }
+        }
+        for place in &places {
+            self.act(Act::Enter { directory: place.current.clone() });
         }
         self.state.places = distinct(places.into_iter());
         Some(before)

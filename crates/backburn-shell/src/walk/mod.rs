@@ -174,15 +174,20 @@ impl Walker {
     }
 
     fn record(&mut self, act: Act) {
-        if let Act::Git { directory } = act {
-            if self.spend(self.found.git_folders.len()) && !self.found.git_folders.contains(&directory) {
-                self.found.git_folders.push(directory);
-            }
-            return;
-        }
         self.exhausted |= self.found.steps.len() >= MAX_STEPS;
-        if !self.exhausted {
-            self.found.steps.push(Step { act, group: self.group });
+        match act {
+            Act::Git { directory } => self.list_apart(|found| &mut found.git_folders, directory),
+            Act::Enter { directory } => self.list_apart(|found| &mut found.entered, directory),
+            Act::Contact(contact) => self.list_apart(|found| &mut found.contacts, contact),
+            _ if self.exhausted => {}
+            act => self.found.steps.push(Step { act, group: self.group }),
+        }
+    }
+
+    fn list_apart<T: PartialEq>(&mut self, list: fn(&mut Analysis) -> &mut Vec<T>, item: T) {
+        let length = list(&mut self.found).len();
+        if self.spend(length) && !list(&mut self.found).contains(&item) {
+            list(&mut self.found).push(item);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Turns the paths that commands name into the places that they lead to.
 
 use super::{Walker, known, text_of};
-use crate::{Act, Remote, Word};
+use crate::{Act, Contact, Remote, Word};
 
 /// Stands for where the line starts, so that `$PWD` is an absolute path even when we weren't told it.
 const START: &str = "~.";
@@ -118,6 +118,8 @@ fn path_of(act: &mut Act) -> Option<&mut Word> {
         | Act::Move { path }
         | Act::Discard { path, .. }
         | Act::Git { directory: path }
+        | Act::Enter { directory: path }
+        | Act::Contact(Contact { remote: Remote { directory: path, .. }, .. })
         | Act::Pull { remote: Remote { directory: path, .. } }
         | Act::Push { remote: Remote { directory: path, .. }, .. }
         | Act::Forge { remote: Remote { directory: path, .. }, .. } => Some(path),
@@ -139,7 +141,9 @@ impl Walker {
         }
         let recursive = matches!(act, Act::Read { recursive: true, .. } | Act::Write { recursive: true, .. });
         let extra = match &act {
-            Act::Push { branches, remote, .. } => branches.iter().chain(&remote.name).map(|w| text_of(w).len()).sum(),
+            Act::Push { branches, remote, .. } | Act::Contact(Contact { branches, remote, .. }) => {
+                branches.iter().chain(&remote.name).map(|w| text_of(w).len()).sum()
+            }
             _ => 0,
         };
         let Some(path) = path_of(&mut act) else { return self.record(act) };

@@ -70,7 +70,7 @@ pub fn from_result(known: &mut Known, result: &Value, is_error: bool) -> Result<
             listed: 0,
             secrets: Vec::new(),
         };
-        for part in parts(result) {
+        for part in json::parts(result) {
             reader.value(&part, &mut Vec::new())?;
         }
         secrets.extend(reader.secrets.into_iter().map(Cow::Owned));
@@ -109,22 +109,6 @@ fn note_sightings(known: &mut Known, result: &Value, echoes: &[CompactString], s
     let mut digests = Vec::with_capacity(written.len());
     written.into_iter().for_each(|text| for_each_target(text, &mut |_, value| digests.push(known.digest(&value))));
     digests.iter().filter(|digest| !echoes.contains(digest)).try_for_each(|digest| known.note_seen(digest, &source))
-}
-
-/// The data in a result: itself, or what an MCP envelope holds. Only that one layer of text is read as JSON,
-/// since JSON further in is part of someone's document.
-fn parts(result: &Value) -> Vec<Cow<'_, Value>> {
-    fn unwrapped(value: &Value) -> Cow<'_, Value> {
-        value.as_str().and_then(json::embedded).map_or(Cow::Borrowed(value), Cow::Owned)
-    }
-    let is_block = |block: &Value| block["type"] == "text" && block["text"].is_string();
-    match result.get("content").unwrap_or(result).as_array() {
-        Some(blocks) if blocks.iter().any(is_block) || result.get("structuredContent").is_some() => {
-            let texts = blocks.iter().filter(|block| is_block(block)).map(|block| unwrapped(&block["text"]));
-            texts.chain(result.get("structuredContent").map(Cow::Borrowed)).collect()
-        }
-        _ => vec![unwrapped(result)],
-    }
 }
 
 struct Reader<'a, 'k, 'm> {
