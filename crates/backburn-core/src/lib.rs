@@ -19,6 +19,7 @@ pub mod json;
 pub mod leaks;
 pub mod ledger;
 pub mod memory;
+pub mod model;
 pub mod policy;
 pub mod problem;
 pub mod request;

@@ -1,11 +1,14 @@
-//! The questions that describing a call raises, which take I/O to answer.
+//! The questions that judging an event raises, which take I/O to answer.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-/// Something that only the agent's machine knows. Paths are as written, and start from the event's directory.
+use crate::model::{Inquiry, Reply};
+
+/// Something that only the agent's machine, or a model, knows. Paths are as written, and start from the event's directory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Question {
     /// Where does this path lead, with links followed?
@@ -17,6 +20,8 @@ pub enum Question {
     GitCode { directory: String },
     /// Which project is the event's directory in, and what are its remotes?
     Workspace,
+    /// What does a model say? The answer goes in `replies`.
+    Model(Arc<Inquiry>),
 }
 
 /// Which files at or beneath a path are also wanted.
@@ -60,6 +65,7 @@ pub struct Answer {
 #[derive(Debug, Default)]
 pub struct Answers {
     pub given: HashMap<Question, Answer>,
+    pub replies: HashMap<Arc<Inquiry>, Reply>,
     /// The folders that the agent was given to work in, if the front end names any.
     pub workspace: Vec<PathBuf>,
     /// Where relative paths start, if the event names no directory. The agent can't move it.

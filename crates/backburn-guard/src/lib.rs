@@ -18,6 +18,7 @@
 
 mod approval;
 mod builder;
+pub mod chat;
 mod error;
 mod guard;
 mod home;

@@ -5,6 +5,7 @@ mod contain;
 mod describe;
 mod files;
 mod locate;
+mod opinions;
 mod round;
 mod scope;
 
@@ -57,7 +58,7 @@ pub struct Outcome {
     pub runs_code: bool,
     /// The log must keep none of the call's values.
     pub holds_secret: bool,
-    /// Every ask, approved already or not.
+    /// Every ask, approved already or not, and every model's opinion that an approval would settle.
     pub asked: Vec<Asked>,
     /// The arguments that an asked call would run with, where policies change them.
     pub pending_arguments: Option<Value>,

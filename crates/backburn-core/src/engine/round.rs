@@ -13,8 +13,10 @@ use crate::event::{Call, EventKind};
 use crate::memory::{Fault, Memory, Writes};
 use crate::policy::{Level, Mode, Policy, PolicySet};
 use crate::resolve::Question;
-use crate::rules::{Case, Finding};
+use crate::rules::{Case, Consultation, Finding};
 use crate::{Reason, Verdict, text};
+
+const TRUST_REMEDY: &str = "The person can review the file and run `backburn trust project`.";
 
 #[derive(Default)]
 pub(super) struct Round {
@@ -50,6 +52,7 @@ impl Round {
             round.brings.third_party |= action.brings.third_party;
             round.runs_code |= action.acts().any(|act| matches!(act, Act::Run { .. }));
         }
+        let mut wanted = Vec::new();
         for (index, policy) in set.policies().enumerate().filter(|(_, policy)| !policy.has_judged(occasion.judged_by)) {
             let case = Case {
                 event,
@@ -66,10 +69,13 @@ impl Round {
                 answers: occasion.answers,
                 key: occasion.key,
             };
-            if let Err(fault) = round.consult(index, policy, &case, occasion) {
-                let message = format!("the policy could not be evaluated: {fault}");
-                let remedy = "Correct the call if it is malformed. Otherwise tell the person.";
-                round.report(policy, Finding::new(Verdict::Deny, message, remedy));
+            match round.consult(index, policy, &case, occasion) {
+                Ok(consultation) => wanted.extend(consultation.map(|consultation| (policy, consultation))),
+                Err(fault) => {
+                    let message = format!("the policy could not be evaluated: {fault}");
+                    let remedy = "Correct the call if it is malformed. Otherwise tell the person.";
+                    round.report(policy, Finding::new(Verdict::Deny, message, remedy));
+                }
             }
         }
         if let (EventKind::ToolCall(call), Some(action)) = (event, actions.last())
@@ -77,6 +83,7 @@ impl Round {
         {
             round.deny(fault.0);
         }
+        round.hear(wanted, event, occasion)?;
         Ok(round)
     }
 
@@ -99,7 +106,13 @@ impl Round {
         Ok(())
     }
 
-    fn consult(&mut self, index: usize, policy: &Policy, case: &Case, occasion: &Occasion) -> Result<(), Fault> {
+    fn consult(
+        &mut self,
+        index: usize,
+        policy: &Policy,
+        case: &Case,
+        occasion: &Occasion,
+    ) -> Result<Option<Box<Consultation>>, Fault> {
         let mut memory = Memory::new(occasion.recall, &policy.name, &policy.owner, &mut self.writes);
         let mut opinion = policy.rule.judge(case, &mut memory)?;
         self.holds_secret |= opinion.holds_secret;
@@ -121,14 +134,14 @@ impl Round {
                 .into();
             }
         }
-        let enforced = policy.spec.mode == Mode::Enforce;
+        if opinion.consultation.take_if(|_| !policy.may_modify).is_some() {
+            let message = "the policy would send this to a model, but its project file is not trusted";
+            opinion.findings.push(Finding::new(Verdict::Deny, message, TRUST_REMEDY));
+        }
 
-        if !opinion.edits.is_empty() && enforced {
+        if !opinion.edits.is_empty() && policy.spec.mode == Mode::Enforce {
             let obstacle = if !policy.may_modify {
-                Some((
-                    "its project file is not trusted",
-                    "The person can review the file and run `backburn trust project`.",
-                ))
+                Some(("its project file is not trusted", TRUST_REMEDY))
             } else if !occasion.event.can.modify {
                 Some(("this client can't apply changes", "Make that change yourself, and try again."))
             } else {
@@ -144,9 +157,21 @@ impl Round {
             }
         }
 
-        for mut finding in opinion.findings {
-            if finding.verdict == Verdict::Ask && enforced {
-                if !matches!(case.event, EventKind::ToolCall(_) | EventKind::Prompt { .. }) {
+        self.weigh(policy, opinion.findings, case.event, occasion)?;
+        Ok(opinion.consultation)
+    }
+
+    /// Reports findings, in the light of what a person has approved or refused.
+    pub fn weigh(
+        &mut self,
+        policy: &Policy,
+        findings: impl IntoIterator<Item = Finding>,
+        event: &EventKind,
+        occasion: &Occasion,
+    ) -> Result<(), Fault> {
+        for mut finding in findings {
+            if finding.verdict == Verdict::Ask && policy.spec.mode == Mode::Enforce {
+                if !matches!(event, EventKind::ToolCall(_) | EventKind::Prompt { .. }) {
                     finding.verdict = Verdict::Deny;
                 } else if let Some(target) = &finding.target
                     && consent::was_refused(occasion, &policy.owner, target)?
@@ -194,7 +219,7 @@ impl Round {
     }
 }
 
-fn push_new<T: PartialEq>(items: &mut Vec<T>, item: T) {
+pub(super) fn push_new<T: PartialEq>(items: &mut Vec<T>, item: T) {
     if !items.contains(&item) {
         items.push(item);
     }

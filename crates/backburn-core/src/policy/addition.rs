@@ -46,6 +46,9 @@ impl Addition {
         if rule.modifies() {
             return Err(Problem::new("an added policy may ask or deny, but not modify"));
         }
+        if rule.calls_out() {
+            return Err(Problem::new("an added policy may not call out to a model"));
+        }
         Ok((spec, rule))
     }
 }

@@ -38,6 +38,7 @@ pub struct Policy {
     /// The name that its memory is kept under. No two policies share one.
     pub(crate) owner: CompactString,
     pub(crate) rule: Arc<dyn Rule>,
+    /// It may also call out.
     pub(crate) may_modify: bool,
     /// Which of the set's views describes calls to it.
     pub(crate) view: usize,
@@ -143,11 +144,11 @@ impl PolicySet {
             .collect()
     }
 
-    /// The answer to `list_policies`. What a policy masks is left out, as its patterns may spell out the secret.
+    /// The answer to `list_policies`. Patterns to mask and a model's URL are left out, as they may spell out a secret.
     pub fn listing(&self) -> Value {
         let describe = |policy: &Policy| {
             let mut spec = policy.spec.clone();
-            spec.with.iter_mut().for_each(|with| _ = with.shift_remove("patterns"));
+            spec.with.iter_mut().for_each(|with| with.retain(|key, _| !["patterns", "hide", "url"].contains(&&**key)));
             json!({"name": policy.name, "level": policy.level, "use": spec.rule, "with": spec.with, "mode": spec.mode})
         };
         json!({"policies": self.policies().map(describe).collect::<Vec<_>>()})

@@ -22,6 +22,7 @@ use serde::Deserialize;
 
 pub use self::catalog::{RULES, RuleKind, build};
 use crate::Verdict;
+pub use self::judge::Consultation;
 use crate::action::Action;
 use crate::edit::Edit;
 use crate::event::EventKind;
@@ -42,6 +43,11 @@ pub trait Rule: Send + Sync {
 
     /// Whether it may ask for edits, which a policy added by an agent may not.
     fn modifies(&self) -> bool {
+        false
+    }
+
+    /// Whether it sends events elsewhere, which a policy added by an agent may not.
+    fn calls_out(&self) -> bool {
         false
     }
 
@@ -102,6 +108,8 @@ pub struct Opinion {
     pub holds_secret: bool,
     /// The files that the call writes will hold that secret, and are to be labelled so.
     pub writes_secret: bool,
+    /// A model whose objection is to be added.
+    pub consultation: Option<Box<Consultation>>,
 }
 
 /// One objection, or with `Verdict::Allow` the explanation of an edit.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use backburn_core::containment::Containment;
 use backburn_core::gate::{ApprovalStatus, GateError};
-use backburn_core::policy::Settings;
+use backburn_core::policy::{PolicySet, Settings, Spec};
 use backburn_core::resolve::{Answers, Question};
 use backburn_core::{Decision, Event, EventKind, Gate, text};
 use jiff::Timestamp;
@@ -26,8 +26,8 @@ use crate::session::Family;
 use crate::store::{self, Batch, Cells, Holders, Store, StoreLocation, Tables};
 use crate::turn::{Setting, Stop, Turn};
 
-/// Once for the call, once for its modified forms, and some slack for memory that changes in between.
-const MAX_RESOLVE_ROUNDS: usize = 6;
+/// Paths and then models, for the call and its modified forms, and some slack for memory that changes in between.
+const MAX_RESOLVE_ROUNDS: usize = 10;
 const POLL: Duration = Duration::from_millis(50);
 
 /// Judges events and remembers them. Share one between threads; many processes can share its SQLite store.
@@ -131,7 +131,7 @@ impl Guard {
 
     fn try_decide(&self, event: &Event) -> Result<Decision> {
         event.validate()?;
-        let clock = Timestamp::now();
+        let (mut clock, mut first_question) = (Timestamp::now(), None);
         let (base, projects) = self.policies.current(&self.directory_of(event.cwd.as_deref()), clock)?;
         self.sweep_if_due(clock, &base.settings)?;
 
@@ -161,6 +161,11 @@ impl Guard {
                 return Ok(decision);
             }
             if let Some((questions, place)) = open {
+                if questions.iter().any(|question| matches!(question, Question::Model(_))) {
+                    resolve::consult(&questions, *first_question.get_or_insert_with(Instant::now), &mut answers);
+                    // A model takes seconds, in which an approval may expire and later events be recorded.
+                    clock = Timestamp::now();
+                }
                 resolve::answer(questions, &place, &self.directory, &mut answers);
             }
         }
@@ -178,6 +183,23 @@ impl Gate for Guard {
         };
         self.log_failure(event, &failure);
         failure
+    }
+
+    fn wants_usage(&self, event: &Event) -> bool {
+        let reads_usage =
+            |spec: &Spec| spec.rule == "budget" || spec.with.iter().any(|with| with.contains_key("models"));
+        let has_reader = |set: &PolicySet| set.policies().any(|policy| reads_usage(&policy.spec));
+        let found = self.read(|tables| {
+            let (base, mut projects) =
+                self.policies.current(&self.directory_of(event.cwd.as_deref()), Timestamp::now())?;
+            let family = Family::of_event(tables, event)?;
+            projects.retain(|project| !family.root.projects.contains(project));
+            let (projects, added) = ([family.root.projects.as_slice(), &projects].concat(), family.added());
+            let is_extended = !projects.is_empty() || !added.is_empty();
+            Ok(has_reader(&*if is_extended { self.policies.extended(&projects, &added)? } else { base }))
+        });
+        // A failure must not leave spending uncounted.
+        found.unwrap_or(true)
     }
 
     fn await_answer(&self, id: &str, timeout: Duration) -> std::result::Result<ApprovalStatus, GateError> {

@@ -1,7 +1,8 @@
-//! Answers the engine's questions about this machine.
+//! Answers the engine's questions about this machine, and puts the others to their models.
 
 mod git;
 mod links;
+mod models;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use backburn_core::facts::places as known;
 use backburn_core::resolve::{Answer, Answers, Detail, Question};
 use jiff::Timestamp;
 pub(crate) use links::places;
+pub(crate) use models::consult;
 
 /// Past these, an answer is partial, and the rules assume the worst.
 const MAX_FILES: usize = 20_000;
@@ -64,6 +66,7 @@ pub(crate) fn answer(questions: Vec<Question>, place: &Place, directory: &Path, 
                 git::remote(&cwd.join(links::as_path(directory)), name.as_deref(), *outgoing, &answers.workspace)
             }
             Question::GitCode { directory } => git::code(&cwd.join(links::as_path(directory)), &answers.workspace),
+            Question::Model(_) => continue,
             Question::Workspace => {
                 let cwd = places(&cwd).pop().unwrap_or_default();
                 let root = git::top_folder(&cwd).filter(|root| is_chosen(root)).unwrap_or(&cwd);
