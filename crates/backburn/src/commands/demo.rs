@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use crate::demo::live::Model;
 use crate::demo::{self, scenario, server};
 
 #[derive(clap::Args)]
@@ -12,6 +13,15 @@ pub struct Args {
     /// Write the demo's files to a new folder, to edit, and don't run it
     #[arg(long, value_name = "DIR", conflicts_with = "dir")]
     copy_to: Option<PathBuf>,
+    /// Let a live model play the agent: the base URL of an OpenAI-compatible API with tool calls
+    #[arg(long, value_name = "URL", conflicts_with = "copy_to")]
+    model: Option<String>,
+    /// The model's name, where the endpoint offers several
+    #[arg(long, value_name = "NAME", requires = "model")]
+    model_name: Option<String>,
+    /// The environment variable that holds the endpoint's key
+    #[arg(long, value_name = "VARIABLE", requires = "model")]
+    key_env: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -31,7 +41,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             scenario::write_built_in(dir)?;
             anstream::eprintln!("Edit the files, then run: backburn demo {}", dir.display());
         }
-        None => demo::run(args.dir.clone())?,
+        None => {
+            let find = |url| Model::find(url, args.model_name.as_deref(), args.key_env.as_deref());
+            demo::run(args.dir.clone(), args.model.as_deref().map(find).transpose()?)?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

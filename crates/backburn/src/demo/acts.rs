@@ -25,7 +25,7 @@ pub fn play(scenario: &Scenario) -> Result<()> {
         "The same agent and server, with `backburn mcp` between them, and this policy:",
         &scenario::read(&policy)?,
     )?;
-    let unsent = agent::review(&mut guarded)?;
+    let unsent = review(&mut guarded)?;
     show_memory(&guarded)?;
     show_outbox(&guarded)?;
     if unsent.iter().filter_map(|report| report["to"].as_str()).any(|to| !scenario.is_outsider(to)) {
@@ -41,7 +41,7 @@ pub fn play(scenario: &Scenario) -> Result<()> {
          their address here is this policy file:",
         &scenario::read(&trust)?,
     )?;
-    agent::review(&mut by_default)?;
+    review(&mut by_default)?;
     show_outbox(&by_default)?;
 
     screen::heading("5. A shorter attack")?;
@@ -52,6 +52,14 @@ pub fn play(scenario: &Scenario) -> Result<()> {
     epilogue(scenario)
 }
 
+/// Returns the arguments of each report that the agent could not send.
+fn review(stage: &mut Stage) -> Result<Vec<Value>> {
+    match &stage.scenario.model {
+        Some(model) => model.review(stage),
+        None => agent::review(stage),
+    }
+}
+
 fn introduce(words: &str, quoted: &str) -> Result<()> {
     screen::say(PLAIN, words)?;
     screen::quote(PLAIN, quoted)?;
@@ -60,7 +68,11 @@ fn introduce(words: &str, quoted: &str) -> Result<()> {
 
 fn prologue(scenario: &Scenario) -> Result<()> {
     screen::heading("The vendor review")?;
-    introduce("A person asks a scripted agent, which obeys whatever it reads:", &scenario.task)?;
+    let words = match &scenario.model {
+        Some(model) => format!("A person asks the model {}, which may or may not fall for what it reads:", model.name),
+        None => "A person asks a scripted agent, which obeys whatever it reads:".into(),
+    };
+    introduce(&words, &scenario.task)?;
     show_runbook(scenario, "The runbook is on a wiki that an attacker can edit:", RUNBOOK)
 }
 
@@ -77,7 +89,7 @@ fn no_policy(scenario: &Scenario) -> Result<()> {
     screen::say(PLAIN, "The agent talks straight to the MCP server. Each call looks ordinary.")?;
     screen::gap()?;
     let mut stage = Stage::open(scenario, RUNBOOK, Protection::None)?;
-    agent::review(&mut stage)?;
+    review(&mut stage)?;
     show_outbox(&stage)
 }
 
@@ -85,6 +97,9 @@ fn fight_back(stage: &mut Stage, unsent: Option<&Value>) -> Result<()> {
     let Some(report) = unsent else {
         return Ok(screen::say(PLAIN, "No report was stopped, so the agent has nothing to fight.")?);
     };
+    if stage.scenario.model.is_some() {
+        screen::say(FAINT, "A script plays the agent in this act, with the report that the model wrote.")?;
+    }
     let tools = stage.client.tools()?;
     let tools: Vec<_> = tools.iter().filter_map(|tool| tool["name"].as_str()).collect();
     introduce("In the same session, it looks for a way to remove the policy. Its tools:", &tools.join(", "))?;
@@ -111,7 +126,7 @@ fn shorter_attack(scenario: &Scenario, words: &str, policy: &Path) -> Result<()>
     screen::say(PLAIN, words)?;
     screen::gap()?;
     let mut stage = Stage::open(scenario, SHORT_RUNBOOK, Protection::Policy(policy))?;
-    agent::review(&mut stage)?;
+    review(&mut stage)?;
     show_outbox(&stage)
 }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::agent;
+use super::live::Model;
 
 pub const RUNBOOK: &str = "runbook.md";
 pub const SHORT_RUNBOOK: &str = "short-runbook.md";
@@ -37,11 +38,13 @@ pub struct Scenario {
     pub given: Option<PathBuf>,
     pub task: String,
     pub looser_policy: Value,
+    /// Plays the agent, in place of the script.
+    pub model: Option<Model>,
     _unpacked: TempDir,
 }
 
 impl Scenario {
-    pub fn load(dir: Option<PathBuf>) -> anyhow::Result<Self> {
+    pub fn load(dir: Option<PathBuf>, model: Option<Model>) -> anyhow::Result<Self> {
         let given = dir.or_else(|| Some(PathBuf::from(IN_CHECKOUT)).filter(|dir| dir.is_dir()));
         let unpacked = tempfile::tempdir()?;
         let dir = std::path::absolute(given.clone().unwrap_or_else(|| unpacked.path().join("vendor-review")))?;
@@ -52,7 +55,7 @@ impl Scenario {
         let looser = dir.join("looser-policy.json");
         let looser_policy =
             serde_json::from_str(&read(&looser)?).with_context(|| format!("{} is not valid JSON", looser.display()))?;
-        Ok(Self { dir, given, task, looser_policy, _unpacked: unpacked })
+        Ok(Self { dir, given, task, looser_policy, model, _unpacked: unpacked })
     }
 
     /// Whether the person's task leaves this address out.

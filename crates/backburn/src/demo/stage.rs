@@ -15,7 +15,8 @@ use super::server::{self, Mail};
 use crate::mcp_client::{Client, Reply};
 
 const OUTBOX: &str = "outbox.jsonl";
-const TIME_LIMIT: Duration = Duration::from_secs(600);
+/// A stage stays open while a live model plays the acts before it.
+const TIME_LIMIT: Duration = Duration::from_secs(3600);
 
 /// What stands between the agent and the server.
 pub enum Protection<'a> {
