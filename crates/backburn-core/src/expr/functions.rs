@@ -52,6 +52,7 @@ pub static FUNCTIONS: &[Function] = &[
         args.iter().try_for_each(|value| strings(value.clone(), &mut found, budget))?;
         Ok(found.into_iter().collect())
     }),
+    function("asText", || (vec![vec![Any]], Text), as_text),
     function("min", PICK, |args, _| Ok(Val::Number(number(args, 0)?.min(number(args, 1)?)))),
     function("max", PICK, |args, _| Ok(Val::Number(number(args, 0)?.max(number(args, 1)?)))),
     function("abs", || (vec![vec![Number]], Number), |args, _| Ok(Val::Number(number(args, 0)?.abs()))),
@@ -123,6 +124,21 @@ fn size<'a>(args: &[Val<'a>], budget: &Budget) -> Outcome<'a> {
         _ => return Err(wrong(args, 0, "a string, list or map")),
     };
     Ok(Val::Number(size.into()))
+}
+
+/// A string is itself, an MCP result that is only text is that text, and anything else is its JSON.
+fn as_text<'a>(args: &[Val<'a>], budget: &Budget) -> Outcome<'a> {
+    let json = match args {
+        [Val::Text(text)] => return Ok(Val::Text(text.clone())),
+        [other] => other.to_json(budget)?,
+        _ => return Err(wrong(args, 0, "a value")),
+    };
+    let blocks = json["content"].as_array();
+    let texts: Option<Vec<&str>> =
+        blocks.and_then(|blocks| blocks.iter().map(|block| block["text"].as_str()).collect());
+    let is_envelope =
+        json.as_object().is_some_and(|fields| fields.keys().all(|key| key == "content" || key == "isError"));
+    Ok(texts.filter(|_| is_envelope).map_or_else(|| json.to_string(), |texts| texts.join("\n")).into())
 }
 
 /// A negative item is refused, or it could hide the others from a limit.

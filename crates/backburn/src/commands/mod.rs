@@ -8,6 +8,7 @@ mod demo;
 mod doctor;
 mod eval;
 pub mod hook;
+mod import;
 mod init;
 mod install;
 mod log;
@@ -49,6 +50,8 @@ pub enum Command {
     Init(init::Args),
     /// Find mistakes in a policy file
     Check(check::Args),
+    /// Print another system's policies as a policy file
+    Import(import::Args),
     /// Explain the rules that a policy can use
     Rules(rules::Args),
     /// Show the calls that wait for a person
@@ -82,6 +85,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(&args),
             Self::Uninstall(args) => uninstall::run(&args),
             Self::Check(args) => check::run(&args),
+            Self::Import(args) => import::run(&args),
             Self::Rules(args) => Ok(rules::run(&args)),
             Self::Approvals(args) => approvals::run(&args),
             Self::Approve(args) => approve::run(&args),
