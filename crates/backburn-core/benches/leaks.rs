@@ -18,8 +18,8 @@ const HOSTILE: [&str; 6] = ["3", "%25", "Vm0wd2Qy", "ssn: 1 ", " --token '", "ke
 struct Cells(HashMap<String, Value>);
 
 impl Recall for Cells {
-    fn get(&self, _: Scope, _: &str, key: &str) -> Result<Option<Value>, Fault> {
-        Ok(self.0.get(key).cloned())
+    fn get(&self, _: Scope, _: &str, key: &str) -> Result<Option<std::borrow::Cow<'_, Value>>, Fault> {
+        Ok(self.0.get(key).map(std::borrow::Cow::Borrowed))
     }
 }
 

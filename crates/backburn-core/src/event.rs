@@ -53,17 +53,29 @@ pub struct Abilities {
     pub identify: bool,
     /// The client puts an ask to the person itself and reports no answer. The call then counts when it is asked.
     pub prompt: bool,
+    /// It can keep a result or a response back until a person answers. If not, an ask about one is a denial.
+    pub hold: bool,
     /// It runs a shell line in a sandbox when the decision says so.
     pub contain: bool,
 }
 
 impl Default for Abilities {
     fn default() -> Self {
-        Self { ask: true, modify: true, identify: true, prompt: false, contain: false }
+        Self { ask: true, modify: true, identify: true, prompt: false, hold: true, contain: false }
     }
 }
 
 impl Abilities {
+    /// Whether such an event can wait for a person's answer.
+    pub fn holds(&self, event: &EventKind) -> bool {
+        match event {
+            EventKind::ToolCall(_) | EventKind::Prompt { .. } => true,
+            // A client's own prompt is only ever about a call.
+            EventKind::ToolResult { .. } | EventKind::Response { .. } => self.hold && !self.prompt,
+            _ => false,
+        }
+    }
+
     fn is_default(&self) -> bool {
         *self == Self::default()
     }

@@ -70,7 +70,12 @@ fn every_rule_has_an_example_and_explains_each_setting() {
     for rule in RULES.iter().map(Reference::of) {
         assert!(examples(&rule.about).iter().any(|example| example.contains(&format!("use: {}", rule.name))));
         for setting in rule.settings {
-            assert!(setting.meaning.len() > " Required.".len(), "{}: {} is not explained", rule.name, setting.key);
+            assert!(
+                !setting.meaning.replace("Required.", "").trim().is_empty(),
+                "{}: {} is not explained",
+                rule.name,
+                setting.key
+            );
         }
     }
 }

@@ -24,9 +24,9 @@ struct Session {
 }
 
 impl Recall for Session {
-    fn get(&self, _: Scope, _: &str, key: &str) -> Result<Option<Value>, Fault> {
+    fn get(&self, _: Scope, _: &str, key: &str) -> Result<Option<std::borrow::Cow<'_, Value>>, Fault> {
         self.reads.set(self.reads.get() + 1);
-        Ok(self.cells.get(key).cloned())
+        Ok(self.cells.get(key).map(std::borrow::Cow::Borrowed))
     }
 }
 

@@ -43,7 +43,7 @@ fn a_mistake_in_an_expression_is_underlined_and_explained() {
 #[test]
 fn wrong_settings_are_placed() {
     let cases = [
-        (json!({"on": "response", "when": true, "action": "ask"}), "with.action: a response can't be held"),
+        (json!({"on": "usage", "when": true, "action": "ask"}), "with.action: a usage event can't be held"),
         (json!({"action": "deny"}), "with: `when` is missing"),
         (json!({"when": null, "remove": ["a"]}), "with.when: the expression is empty"),
         (json!({"action": "modify"}), "with.action: `modify` needs"),

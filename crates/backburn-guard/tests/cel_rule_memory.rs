@@ -21,9 +21,9 @@ struct Store {
 }
 
 impl Recall for Store {
-    fn get(&self, _: Scope, _: &str, key: &str) -> Result<Option<Value>, Fault> {
+    fn get(&self, _: Scope, _: &str, key: &str) -> Result<Option<std::borrow::Cow<'_, Value>>, Fault> {
         self.reads.set(self.reads.get() + 1);
-        Ok(self.values.get(key).cloned())
+        Ok(self.values.get(key).map(std::borrow::Cow::Borrowed))
     }
 }
 
@@ -39,6 +39,8 @@ impl Store {
             action: &Action::default(),
             ledger: &Ledger::default(),
             session: "s",
+            lineage: &[],
+            can_wait: true,
             actor: None,
             cwd: None,
             now: Timestamp::from_second(second).unwrap(),

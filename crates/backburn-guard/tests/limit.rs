@@ -18,7 +18,10 @@ fn call(rig: &Rig, tool: &str, more: Value) -> Verdict {
 /// A call that fails, and the verdict on its result.
 fn fail(rig: &Rig) -> Verdict {
     assert_eq!(call(rig, "build", json!({})), Allow);
-    rig.send(json!({"type": "tool_result", "id": rig.last_id(), "result": "no", "is_error": true})).verdict
+    rig.send(
+        json!({"type": "tool_result", "id": rig.last_id(), "result": "no", "is_error": true, "can": {"hold": false}}),
+    )
+    .verdict
 }
 
 #[test]
@@ -102,6 +105,31 @@ fn a_streak_of_failures_holds_calls_until_one_succeeds() {
     assert_eq!(rig.answer(true).verdict, Allow);
     rig.result(json!("built"));
     assert_eq!(call(&rig, "test", json!({})), Allow);
+}
+
+#[test]
+fn a_held_result_counts_once_and_is_released_by_an_approval() {
+    for rig in Rig::on_each_store(&policy("errors: 2")) {
+        let failure = |rig: &Rig| rig.result(json!("Error: no")).verdict;
+        for verdict in [Allow, Ask] {
+            assert_eq!([call(&rig, "build", json!({})), failure(&rig)], [Allow, verdict]);
+        }
+        assert_eq!(failure(&rig), Ask, "sent again, it waits on the same approval");
+        assert_eq!(rig.guard.approvals(backburn_guard::ApprovalFilter::Pending).unwrap().len(), 1);
+        assert_eq!(rig.answer(true).verdict, Allow);
+        assert_eq!([call(&rig, "build", json!({})), failure(&rig)], [Allow, Ask]);
+        assert_eq!([rig.answer(false).verdict, failure(&rig), call(&rig, "test", json!({}))], [Deny, Deny, Ask]);
+    }
+    let rig = Rig::new(
+        "defaults: false
+policies:
+  stuck: {use: limit, with: {errors: 1}}
+  seen: {use: rule, with: {memory: {n: {count: true, on: tool_result}}, when: memory.n != session.step - 1}}",
+    );
+    rig.call("build", json!({}));
+    let verdicts = [rig.result(json!("Error: no")), rig.result(json!("Error: no")), rig.answer(true)];
+    assert_eq!(verdicts.map(|decision| decision.verdict), [Ask, Ask, Allow]);
+    assert_eq!(call(&rig, "build", json!({})), Allow, "the result was counted once");
 }
 
 #[test]

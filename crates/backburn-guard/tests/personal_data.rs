@@ -41,7 +41,7 @@ fn kinds_places_tools_and_exceptions_narrow_the_search() {
     assert_eq!([post("Kim@ACME.example, 123-45-6789"), post("kim@acme.example.net")], [Allow, Ask]);
     assert_eq!(rig.prompt("lee@other.example").verdict, Allow);
     assert_eq!(rig.call("read", json!({"text": "lee@other.example"})).verdict, Allow);
-    assert_eq!([post("Hello"), rig.result(json!("lee@other.example")).verdict], [Allow, Deny]);
+    assert_eq!([post("Hello"), rig.result(json!("lee@other.example")).verdict], [Allow, Ask]);
 }
 
 #[test]

@@ -101,6 +101,7 @@ impl Run<'_> {
                 ask,
                 modify: payload.can_modify(),
                 prompt: ask && !self.hook.is_headless && payload.can_prompt(),
+                hold: false,
                 ..Abilities::default()
             },
             ..Event::new(payload.session()?, kind)

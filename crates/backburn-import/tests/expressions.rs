@@ -139,7 +139,6 @@ fn what_does_not_translate_is_named() {
         (denies_if("event.session_state.risk_score > 5"), "risk_score"),
         (denies_if("event.type == 'llm_request'"), "llm_request"),
         (denies_if("event.target.reverse() == 'x'"), "reverse"),
-        ("event.type == 'response' ? {'result': 'ASK'} : null".into(), "can't be held"),
         ("{'result': 'DENY', 'reason': 'No ' + event.target}".into(), "computed"),
         ("event.type ==".into(), "not a valid expression"),
         ("(".repeat(5000), "not a valid expression"),

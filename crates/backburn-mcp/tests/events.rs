@@ -109,6 +109,7 @@ fn a_call_says_who_and_where_under_an_id_that_no_other_relay_uses() {
     assert_ne!(first["id"].take(), second["id"]);
     let expected = json!({
         "session": "s1", "actor": "dana", "cwd": "/project", "via": "mcp",
+        "can": {"ask": true, "modify": true, "identify": true, "prompt": false, "hold": false, "contain": false},
         "type": "tool_call", "id": null, "server": "mail", "tool": "send", "arguments": {},
     });
     assert_eq!(first, expected);

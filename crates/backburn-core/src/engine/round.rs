@@ -61,6 +61,7 @@ impl Round {
                 ledger: occasion.ledger,
                 session: &occasion.event.session,
                 lineage: occasion.lineage,
+                can_wait: occasion.event.can.holds(event),
                 actor: occasion.actor,
                 cwd: occasion.event.cwd.as_deref(),
                 now: occasion.now,
@@ -171,7 +172,7 @@ impl Round {
     ) -> Result<(), Fault> {
         for mut finding in findings {
             if finding.verdict == Verdict::Ask && policy.spec.mode == Mode::Enforce {
-                if !matches!(event, EventKind::ToolCall(_) | EventKind::Prompt { .. }) {
+                if !occasion.event.can.holds(event) {
                     finding.verdict = Verdict::Deny;
                 } else if let Some(target) = &finding.target
                     && consent::was_refused(occasion, &policy.owner, target)?

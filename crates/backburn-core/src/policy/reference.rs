@@ -34,7 +34,7 @@ impl Reference {
         let schema = (kind.schema)(&mut generator()).to_value();
         let about = schema["description"].as_str().unwrap_or_default().to_owned();
         let mut settings = Vec::new();
-        list_settings("", &schema, &mut settings);
+        list_settings("", &schema, &mut Vec::new(), &mut settings);
         Self { name: kind.name, summary: one_line(about.split("\n\n").next().unwrap_or_default()), about, settings }
     }
 
@@ -90,26 +90,37 @@ fn generator() -> SchemaGenerator {
     SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator()
 }
 
-fn list_settings(prefix: &str, schema: &Value, settings: &mut Vec<Setting>) {
+/// `seen` holds each mapping's keys with the place where they were listed, so that they are listed once.
+fn list_settings<'a>(
+    prefix: &str,
+    schema: &'a Value,
+    seen: &mut Vec<(&'a Value, String)>,
+    settings: &mut Vec<Setting>,
+) {
     let beneath = |key: &str| if prefix.is_empty() { key.to_owned() } else { format!("{prefix}.{key}") };
-    for (key, property) in schema["properties"].as_object().into_iter().flatten() {
-        let is_required = schema["required"].as_array().is_some_and(|keys| keys.iter().any(|known| known == key));
-        let meaning = one_line(property["description"].as_str().unwrap_or_default());
-        let meaning = if is_required && !meaning.contains("Required") { meaning + " Required." } else { meaning };
-        // A value that may be written alone or in a list has its keys in both forms.
-        if !settings.iter().any(|known| known.key.replace("[]", "") == beneath(key).replace("[]", "")) {
+    let properties = &schema["properties"];
+    if let Some((_, place)) = seen.iter().find(|(known, _)| *known == properties) {
+        let owner = prefix.trim_end_matches("[]");
+        let last = settings.last_mut().filter(|last| last.key == owner && !last.meaning.contains(place.as_str()));
+        last.into_iter().for_each(|last| _ = write!(last.meaning, " Its keys are those of `{place}`."));
+    } else if let Some(fields) = properties.as_object() {
+        seen.push((properties, prefix.into()));
+        for (key, property) in fields {
+            let is_required = schema["required"].as_array().is_some_and(|keys| keys.iter().any(|known| known == key));
+            let meaning = one_line(property["description"].as_str().unwrap_or_default());
+            let meaning = if is_required && !meaning.contains("Required") { meaning + " Required." } else { meaning };
             settings.push(Setting { key: beneath(key), meaning });
-            list_settings(&beneath(key), property, settings);
+            list_settings(&beneath(key), property, seen, settings);
         }
     }
     if schema["additionalProperties"].is_object() {
-        list_settings(&beneath("NAME"), &schema["additionalProperties"], settings);
+        list_settings(&beneath("NAME"), &schema["additionalProperties"], seen, settings);
     }
     if schema["items"].is_object() {
-        list_settings(&format!("{prefix}[]"), &schema["items"], settings);
+        list_settings(&format!("{prefix}[]"), &schema["items"], seen, settings);
     }
     for form in ["anyOf", "oneOf"].iter().filter_map(|key| schema[key].as_array()).flatten() {
-        list_settings(prefix, form, settings);
+        list_settings(prefix, form, seen, settings);
     }
 }
 

@@ -60,7 +60,7 @@ pub struct Settings {
     /// The condition. It sees memory from before this event. Required, except to modify.
     #[serde(default, deserialize_with = "present")]
     when: Option<Value>,
-    /// `deny`; `ask` (calls and prompts); `modify` (calls). By default `modify` if there are changes, else `deny`.
+    /// `deny`; `ask` (all but usage); `modify` (calls). By default `modify` if there are changes, else `deny`.
     action: Option<Act>,
     /// Paths of arguments, and literal values.
     #[serde(default)]
@@ -154,10 +154,10 @@ impl Settings {
             _ if self.when.is_none() => {
                 Err(Problem::new("`when` is missing").part(Part::Key).help("write `when: true` to mean always"))
             }
-            (Act::Ask, None) if matches!(self.on, On::ToolCall | On::Prompt) => Ok(Verdict::Ask),
+            (Act::Ask, None) if self.on != On::Usage => Ok(Verdict::Ask),
             (Act::Ask, None) => {
-                let message = format!("a {} can't be held for a person", self.on.name());
-                Err(Problem::new(message).help("only a tool_call or a prompt can; use `deny`").under(&["action"]))
+                let message = "a usage event can't be held for a person";
+                Err(Problem::new(message).help("use `deny`").under(&["action"]))
             }
             (Act::Deny, None) => Ok(Verdict::Deny),
         }

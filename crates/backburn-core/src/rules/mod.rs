@@ -21,8 +21,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 pub use self::catalog::{RULES, RuleKind, build};
-use crate::Verdict;
 pub use self::judge::Consultation;
+use crate::Verdict;
 use crate::action::Action;
 use crate::edit::Edit;
 use crate::event::EventKind;
@@ -75,6 +75,8 @@ pub struct Case<'a> {
     pub session: &'a str,
     /// The sub-agents from the event's own session upward, without the root. Empty for the root's own events.
     pub lineage: &'a [compact_str::CompactString],
+    /// Whether the event can be held for a person. If not, an ask is a denial.
+    pub can_wait: bool,
     pub actor: Option<&'a str>,
     pub cwd: Option<&'a std::path::Path>,
     pub now: Timestamp,
@@ -115,7 +117,6 @@ pub struct Opinion {
 /// One objection, or with `Verdict::Allow` the explanation of an edit.
 #[derive(Clone, Debug)]
 pub struct Finding {
-    /// Only calls and prompts can be held for a person. On any other event an ask is a denial.
     pub verdict: Verdict,
     /// It must not hold text from a result, and holds other strangers' text only through `text::quote`.
     pub message: String,

@@ -40,7 +40,7 @@ pub struct Settings {
     tools: Option<OneOrMany<ToolPattern>>,
     /// Patterns for values that may pass, as they are written, such as your own addresses.
     except: OneOrMany<String>,
-    /// `ask` (the default) or `deny`. A result or a response can't wait for a person, so it is always denied.
+    /// `ask` (the default) or `deny`. Hooks and the proxy can't hold a result or a response, and deny it.
     action: Option<Objection>,
 }
 

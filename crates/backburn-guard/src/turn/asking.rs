@@ -3,7 +3,7 @@
 use backburn_core::decision::{ENGINE, Ticket};
 use backburn_core::engine::Outcome;
 use backburn_core::engine::consent::{self, REFUSED_REMEDY};
-use backburn_core::event::Trust;
+use backburn_core::event::{Call, Trust};
 use backburn_core::gate::ApprovalStatus;
 use backburn_core::{Decision, Event, EventKind, Reason, Verdict, text};
 use compact_str::{CompactString, format_compact};
@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 /// Owners of the guard's own indexes: approval ids by binding and by call id, and counts of refusals by tool.
 const BY_BINDING: &str = "approvals by binding";
 const BY_CALL: &str = "approvals by call";
+/// The calls whose results were held.
+const HELD_RESULTS: &str = "held results";
 /// What is to be learnt from a call that the client asked about, if it runs.
 pub(super) const PROMPTED: &str = "prompted";
 const REFUSALS: &str = "refusals";
@@ -23,10 +25,10 @@ const REFUSALS: &str = "refusals";
 const REFUSALS_BEFORE_SILENCE: u64 = 3;
 
 impl Turn<'_> {
-    /// Judges a call or a prompt, in the light of any approval that is bound to it.
+    /// Judges an event that a person may be asked about, in the light of any approval that is bound to it.
     pub(super) fn judge_holdable(&mut self, event: &Event, call: &CallRecord) -> Step<Decision> {
         let mut earlier = None;
-        if self.family.root.asks > 0 {
+        if self.family.root.asks > 0 && self.may_have_been_held(event)? {
             let binding = approval::binding(event, self.setting.keys);
             earlier = self.indexed(BY_BINDING, &binding)?;
             if let EventKind::ToolCall(made) = &event.kind
@@ -38,6 +40,8 @@ impl Turn<'_> {
                 return self.deny(event, call, Reason::denial(ENGINE, message, "Give each call its own id."));
             }
         }
+        let is_waiting = |approval: &Approval| approval.is_open(self.now) || approval.status == ApprovalStatus::Refused;
+        self.was_held = is_result(event) && earlier.as_ref().is_some_and(is_waiting);
         match earlier.map(|approval| (approval.status_at(self.now), approval)) {
             Some((ApprovalStatus::Granted, approval)) => self.use_approval(event, event, call, approval),
             Some((ApprovalStatus::Refused, approval)) => {
@@ -52,6 +56,12 @@ impl Turn<'_> {
                 self.settle(event, event, call, outcome, pending)
             }
         }
+    }
+
+    /// Spares hashing every large result of a session in which something was once asked.
+    fn may_have_been_held(&self, event: &Event) -> Result<bool> {
+        let EventKind::ToolResult { id, .. } = &event.kind else { return Ok(true) };
+        Ok(self.recall_own::<CallRecord>(HELD_RESULTS, &call_key(&self.family, id))?.is_some())
     }
 
     /// An `approval` event, whose decision is the asked call's final one.
@@ -74,7 +84,11 @@ impl Turn<'_> {
             ));
         };
         let mut held = approval.held(self.setting.keys)?;
-        let call = held_call(&approval, &held);
+        let mut call = held_call(&approval, &held);
+        if let EventKind::ToolResult { id, .. } = &held.event.kind {
+            call = self.recall_own(HELD_RESULTS, &call_key(&self.family, id))?.unwrap_or(call);
+            self.was_held = true;
+        }
         if let (true, EventKind::ToolCall(asked)) = (answers_call, &mut held.event.kind) {
             asked.id = id.into();
         }
@@ -272,8 +286,11 @@ impl Turn<'_> {
                 ticket
             }
         };
-        if let EventKind::ToolCall(made) = &event.kind {
-            self.remember_own(BY_CALL, call_key(&self.family, &made.id), Some(ticket.id.as_str().into()));
+        if let EventKind::ToolCall(Call { id, .. }) | EventKind::ToolResult { id, .. } = &event.kind {
+            self.remember_own(BY_CALL, call_key(&self.family, id), Some(ticket.id.as_str().into()));
+            if is_result(event) {
+                self.remember_own(HELD_RESULTS, call_key(&self.family, id), Some(serde_json::json!(call)));
+            }
         }
         Ok(ticket)
     }
@@ -302,6 +319,10 @@ impl Turn<'_> {
         let ledger = &self.family.root.ledger;
         format_compact!("{} {} {}/{tool}", ledger.turns, ledger.trust_epoch, server.as_deref().unwrap_or_default())
     }
+}
+
+fn is_result(event: &Event) -> bool {
+    matches!(event.kind, EventKind::ToolResult { .. })
 }
 
 fn declined() -> Decision {

@@ -73,6 +73,8 @@ pub(crate) struct Turn<'a> {
     judged_by: Option<String>,
     /// The event repeats a result that has been counted.
     is_repeat: bool,
+    /// The event is a result that was counted when it was first held.
+    was_held: bool,
 }
 
 impl<'a> Turn<'a> {
@@ -104,6 +106,7 @@ impl<'a> Turn<'a> {
             now,
             judged_by: None,
             is_repeat: false,
+            was_held: false,
             batch: Batch { holders, clock: setting.clock, ..Batch::default() },
         })
     }
@@ -119,12 +122,11 @@ impl<'a> Turn<'a> {
                 self.note_passage(event, call, step, &decision, passages);
                 decision
             }
-            EventKind::Prompt { .. } => self.judge_holdable(event, &self.no_call())?,
+            EventKind::Prompt { .. } | EventKind::Response { .. } => self.judge_holdable(event, &self.no_call())?,
             EventKind::ToolResult { id, .. } => {
                 let call = self.recall_own(CALLS, &call_key(&self.family, id))?.unwrap_or_else(|| self.no_call());
                 self.note_result(event, &call)?;
-                let outcome = self.judge(event, &call, &[])?;
-                let decision = self.conclude(event, event, &call, outcome);
+                let decision = self.judge_holdable(event, &call)?;
                 self.confirm_prompted(id)?;
                 decision
             }
@@ -183,7 +185,7 @@ impl<'a> Turn<'a> {
             matches!(judged.kind, EventKind::ToolResult { .. } | EventKind::Usage { .. } | EventKind::Tools { .. });
         // The client's own prompt reports no answer, so the call counts now, in case the answer is yes.
         let is_prompted = decision.verdict == Verdict::Ask && judged.can.prompt;
-        if !self.is_repeat && (is_past || is_prompted || decision.verdict == Verdict::Allow) {
+        if !self.is_repeat && !self.was_held && (is_past || is_prompted || decision.verdict == Verdict::Allow) {
             if runs_code {
                 root.ledger.ran_code.get_or_insert(self.setting.clock);
             }
@@ -192,7 +194,7 @@ impl<'a> Turn<'a> {
             root.ledger.record(brings, *step, if tool.is_empty() { judged.kind.name() } else { tool });
             root.ledger.turns += u64::from(matches!(judged.kind, EventKind::Prompt { origin: Origin::Person, .. }));
             entry.changes = masker.changes(writes.changes);
-            if !is_prompted {
+            if decision.verdict != Verdict::Ask {
                 writes.updates.append(&mut writes.once_approved);
             }
             let earlier = std::mem::replace(&mut self.batch.updates, writes.updates);
@@ -208,6 +210,8 @@ impl<'a> Turn<'a> {
                     false => self.run_own_tool(judged, ran, &mut decision),
                 }
             }
+        } else if self.was_held && decision.verdict == Verdict::Allow {
+            self.batch.updates.append(&mut writes.once_approved);
         }
         self.batch.entry = Some(entry);
         decision

@@ -39,11 +39,6 @@ fn translate(cel: &Cel, out: &mut Output) -> Result<(), Problem> {
     let mut losses = own.losses.clone();
     for objection in &objections {
         let Outcome { phase, when, verdict, reason, .. } = objection;
-        let mut action = *verdict;
-        if action == Verdict::Ask && matches!(phase, Phase::Result | Phase::Response) {
-            action = Verdict::Deny;
-            losses.push(format!("asking about a {}, which can't be held: it is denied", phase.name()));
-        }
         let mut memory = Memory::new(&everyones);
         let when = memory.source(when)?;
         let on_denial =
@@ -53,7 +48,7 @@ fn translate(cel: &Cel, out: &mut Output) -> Result<(), Problem> {
             "on": (*phase != Phase::Call).then(|| phase.name()),
             "memory": (!memory.declared.is_empty()).then_some(Value::Object(memory.declared)),
             "when": when,
-            "action": action,
+            "action": verdict,
             "reason": reason.as_ref().or(cel.reason.as_ref()),
         });
         let verdicts_differ = objections.iter().any(|other| other.verdict != *verdict);

@@ -25,7 +25,9 @@ pub fn deny_pii_in_llm_request(params: &Params, out: &mut Output) -> Result<(), 
         kinds.extend(KINDS.map(|(_, ours)| ours));
     }
     let action = given.action.unwrap_or(Action::Deny);
-    out.policy("personal_data", json!({"kinds": kinds, "in": ["prompts"], "action": action}));
+    // An attachment arrives as a result that no call asked for, which any list of tools takes in.
+    let places = ["prompts", "results"];
+    out.policy("personal_data", json!({"kinds": kinds, "in": places, "tools": ["attachment"], "action": action}));
     Ok(())
 }
 

@@ -171,7 +171,12 @@ impl Relay {
             cwd: Some(self.cwd.clone()),
             via: Some(CompactString::const_new("mcp")),
             roots: self.roots.lock().clone(),
-            can: Abilities { ask: self.attended, identify: session.is_one_conversation, ..Abilities::default() },
+            can: Abilities {
+                ask: self.attended,
+                identify: session.is_one_conversation,
+                hold: false,
+                ..Abilities::default()
+            },
             ..Event::new(session.id.clone(), kind)
         }
     }

@@ -25,6 +25,8 @@ const OPENINGS: [&str; 12] = [
 /// Longer JSON text is data, not a report of an error.
 const MAX_REPORT_BYTES: usize = 16 << 10;
 const SHOWN_STEPS: usize = 8;
+/// The step of the failure after which a person agreed to go on.
+const EXCUSED: &str = "excused";
 
 pub struct Failures {
     pub streak: Option<usize>,
@@ -37,19 +39,26 @@ pub struct Failures {
 type Outcomes = Vec<Option<u64>>;
 
 impl Failures {
-    /// Records a result. A denial tells the agent at once; an ask must wait for a call, as no result can be held.
+    /// Records a result. Where a result can't wait for a person, an ask is left to the next call.
     pub fn add(&self, has_failed: bool, case: &Case, memory: &mut Memory) -> Result<Option<Finding>, Fault> {
         let mut outcomes = stored(case, memory)?;
         let kept = self.streak.max(self.rate.map(|_| self.last)).unwrap_or_default();
         outcomes.push(has_failed.then_some(case.step));
         outcomes.drain(..outcomes.len().saturating_sub(kept));
-        let finding = (has_failed && self.action == Objection::Deny).then(|| self.too_many(&outcomes)).flatten();
+        let objects_now = self.action == Objection::Deny || case.can_wait;
+        let finding = (has_failed && objects_now).then(|| self.too_many(&outcomes)).flatten();
+        if finding.is_some() && self.action == Objection::Ask {
+            memory.set_once_approved(Scope::Session, own_key(EXCUSED, case), case.step);
+        }
         memory.set(Scope::Session, own_key("failures", case), vec![Value::from(case.ledger.turns), outcomes.into()]);
         Ok(finding)
     }
 
     pub fn hold(&self, case: &Case, memory: &Memory) -> Result<Option<Finding>, Fault> {
-        Ok(self.too_many(&stored(case, memory)?))
+        let outcomes = stored(case, memory)?;
+        let Some(finding) = self.too_many(&outcomes) else { return Ok(None) };
+        let excused = memory.read::<u64>(Scope::Session, &own_key(EXCUSED, case))?;
+        Ok((excused.is_none() || outcomes.last() != Some(&excused)).then_some(finding))
     }
 
     fn too_many(&self, outcomes: &Outcomes) -> Option<Finding> {
