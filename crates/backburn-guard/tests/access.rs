@@ -239,9 +239,66 @@ fn entries_that_would_do_nothing_do_not_load() {
         ("{only: [{operation: deploy}]}", "can only be refused"),
         ("{only: [{repository: app}]}", "is no repository"),
         ("{never: [{id: a, created: true}]}", "`created` adds to"),
+        ("{never: [{path: $HOME/.ssh}]}", "write each path out"),
+        ("{never: [{path: '*.{pem,key}'}]}", "write each path out"),
+        ("{only: [{host: 'https://docs.example/public/'}]}", "a whole site"),
         ("{never: [{repositry: a/b}]}", "`repository`"),
     ] {
         let error = load_error(&policy(with));
         assert!(error.contains(cause), "{with}: {error}");
     }
+}
+
+#[test]
+fn branches_count_where_no_facts_name_them() {
+    let rig = rig("{only: [{to: write, branch: agent/*}]}");
+    let with = |key: &str, value: Value| json!({"owner": "acme", "repo": "app", key: value});
+    let each = |branch: &str| {
+        let nested = with("params", json!({"branchName": branch}));
+        [with("ref", format!("refs/heads/{branch}").into()), with("base", branch.into()), nested]
+    };
+    for tool in ["github/update_ref", "forge/create_commit", "github/actions_run_trigger"] {
+        calls(&rig, tool, Deny, &each("main"));
+        calls(&rig, tool, Allow, &each("agent/x"));
+    }
+    calls(&rig, "gitlab/create_commit", Deny, &[json!({"project_id": 7, "branch": "main"})]);
+    calls(&rig, "forge/create_pull_request", Allow, &[with("base", "main".into())]);
+    calls(&rig, "github/get_commit", Allow, &each("main"));
+    calls(&rig, "github/merge_pull_request", Ask, &[with("ref", "agent/x".into())]);
+}
+
+#[test]
+fn a_refused_target_is_refused_in_each_spelling() {
+    let hosts = "[a.example., WWW.b.example, '*.c.example', 'https://d.example/']";
+    let rig = rig(&format!("{{never: [{{host: {hosts}, repository: acme/secret, command: terraform destroy}}]}}"));
+    lines(
+        &rig,
+        Deny,
+        &[
+            "curl https://a.example:8443/x",
+            "curl https://b.example",
+            "curl https://www.c.example",
+            "curl https://d.example/x",
+            "curl https://codeload.github.com/acme/secret/zip/main",
+            "terraform destroy -auto-approve",
+        ],
+    );
+    lines(&rig, Allow, &["curl https://aa.example:8443/x", "terraform version"]);
+}
+
+#[test]
+fn a_double_star_allows_whole_folders_only() {
+    let rig = rig("{only: [{to: write, path: 'src/**/test.rs'}]}");
+    lines(&rig, Allow, &["touch src/test.rs", "touch src/a/b/test.rs"]);
+    lines(&rig, Deny, &["touch src/latest.rs"]);
+}
+
+#[test]
+fn a_read_by_any_tool_wakes_the_policy() {
+    let rig = rig("{tools: mail/*, after_reading: {path: secrets}, never: [{to: send}]}");
+    let mail = [json!({"to": "a@example.com"})];
+    calls(&rig, "mail/send_email", Allow, &mail);
+    lines(&rig, Allow, &["cat secrets/a.txt"]);
+    calls(&rig, "mail/send_email", Deny, &mail);
+    calls(&rig, "other/send_email", Allow, &mail);
 }

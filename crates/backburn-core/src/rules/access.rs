@@ -1,5 +1,6 @@
 //! `access`: which effects are allowed on which targets.
 
+mod branches;
 mod created;
 mod entry;
 mod operation;
@@ -100,15 +101,14 @@ pub fn build(with: &Value) -> Result<Arc<dyn Rule>, Problem> {
 
 impl Rule for Access {
     fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
-        if self.tools.as_ref().is_some_and(|tools| !case.call.is_some_and(|call| call.matches_any(tools))) {
-            return Ok(Opinion::default());
-        }
-        if self.checks.iter().any(|check| check.allows_created) {
+        let is_covered = self.tools.as_ref().is_none_or(|tools| case.call.is_some_and(|call| call.matches_any(tools)));
+        if is_covered && self.checks.iter().any(|check| check.allows_created) {
             created::learn(case, memory);
         }
         if !matches!(case.event, EventKind::ToolCall(_) | EventKind::Prompt { .. }) {
             return Ok(Opinion::default());
         }
+        // Any tool's read wakes the policy, whichever tools it then holds.
         let mut read = None;
         if let Some(trigger) = &self.after_reading {
             read = memory.read::<Source>(Scope::Session, READ)?;
@@ -122,7 +122,7 @@ impl Rule for Access {
             }
         }
         let mut findings: Vec<Finding> = Vec::new();
-        for check in &self.checks {
+        for check in self.checks.iter().filter(|_| is_covered) {
             for breach in check.breaches(case, memory)? {
                 let finding = self.explain(case, breach, read.as_ref());
                 if findings.iter().all(|other| other.message != finding.message) {

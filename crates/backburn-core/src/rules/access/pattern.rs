@@ -26,6 +26,12 @@ fn has_wildcard(name: &str) -> bool {
     name.contains(['*', '?'])
 }
 
+/// A variable or a `{a,b}` list, which would be compared as it stands and match nothing.
+fn needs_shell(path: &str) -> bool {
+    let braced = path.split('{').skip(1).filter_map(|rest| rest.split_once('}'));
+    path.starts_with('$') || path.contains("${") || braced.into_iter().any(|(inside, _)| inside.contains(','))
+}
+
 fn canonical(kind: Kind, written: &str) -> Option<String> {
     let written = written.trim();
     // A stand-in lets a pattern through the same reading as the names that it has to match.
@@ -35,13 +41,17 @@ fn canonical(kind: Kind, written: &str) -> Option<String> {
         _ if written.is_empty() => None,
         _ if written == "*" => Some(written.into()),
         Kind::Repository => through(targets::repository),
-        Kind::Host if written.contains('/') => through(|link| Some(targets::link(link)?.site)),
-        Kind::Host => Some(written.trim_start_matches("www.").into()),
+        // Only sites are compared, so a link to one page would stand for all the others.
+        Kind::Host if written.contains('/') || !written.is_ascii() => through(|link| {
+            targets::link(link.trim_end_matches("/0star0")).filter(|link| link.is_bare).map(|link| link.site)
+        }),
+        Kind::Host => Some(written.to_ascii_lowercase().trim_start_matches("www.").trim_end_matches('.').into()),
         Kind::Branch => Some(written.trim_start_matches("refs/heads/").into()),
         Kind::Id => Some(record_id(written).into()),
         Kind::Name => Some(targets::name(written)),
         Kind::Skill => Some(written.trim_start_matches('/').into()),
         Kind::Address => written.contains('@').then(|| written.into()),
+        Kind::Path | Kind::Directory if needs_shell(written) => None,
         Kind::Path | Kind::Directory | Kind::Command => Some(written.into()),
     }
 }
@@ -53,6 +63,8 @@ impl Patterns {
                 let help = match kind {
                     Kind::Repository => "write `owner/name`, `owner/*` or a URL",
                     Kind::Address => "write `name@example.com` or `*@example.com`",
+                    Kind::Host => "write a whole site, such as `example.com` or `*.example.com`",
+                    Kind::Path | Kind::Directory => "write each path out: only `~`, `*` and `?` are expanded",
                     _ => "write a name, or a pattern with `*`",
                 };
                 Problem::new(format!("{} is no {}", text::quote(name), kind.name())).help(help).under(&[kind.name()])
@@ -94,8 +106,20 @@ impl Patterns {
         match self.kind {
             Kind::Id | Kind::Branch if !has_wildcard(name) => name == value,
             Kind::Host => {
-                glob::matches(name, value.split('/').next().unwrap_or(value))
+                let host = value.split('/').next().unwrap_or(value);
+                // A refused host is refused on every port. A site's name has lost its `www.`, which `*.` would match.
+                let is_refused = || {
+                    let bare = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+                    let bare = bare.map_or(host, |(bare, _)| bare);
+                    glob::matches(name, bare) || glob::matches(name, &format!("www.{bare}"))
+                };
+                glob::matches(name, host)
                     || name.contains('/') && glob::matches(name, value)
+                    || self.list == List::Never && is_refused()
+            }
+            // One more argument must not get a refused command through.
+            Kind::Command if self.list == List::Never && !name.ends_with('*') => {
+                glob::matches(name, value) || glob::matches(&format!("{name} *"), value)
             }
             Kind::Skill if self.list == List::Never => match (name.rsplit_once(':'), value.rsplit_once(':')) {
                 (Some((_, bare)), None) if !has_wildcard(bare) => glob::matches(bare, value),
@@ -123,7 +147,10 @@ impl Patterns {
             }
             _ => (case.answers.workspace.iter().map(PathBuf::as_path).collect(), name),
         };
-        let fits = bases.into_iter().map(|base| self.fit_beneath(&joined(base, rest), place, is_tree));
+        // `*` crosses folders already, and `**/` may stand for none. To allow, it must end where a folder does.
+        let forms: &[&str] = if self.list == List::Only && rest.contains("**/") { &["", "*/"] } else { &["*"] };
+        let patterns = bases.iter().flat_map(|base| forms.iter().map(|form| joined(base, &rest.replace("**/", form))));
+        let fits = patterns.map(|pattern| self.fit_beneath(&pattern, place, is_tree));
         fits.max().unwrap_or(Fit::Unknown)
     }
 
@@ -150,10 +177,8 @@ impl Patterns {
 }
 
 fn joined(base: &Path, rest: &str) -> PathBuf {
-    // `*` crosses folders already, and `**/` may stand for none.
-    let rest = rest.replace("**/", "*");
     let mut path = base.to_path_buf();
-    for component in Path::new(&rest).components() {
+    for component in Path::new(rest).components() {
         match component {
             Component::ParentDir => _ = path.pop(),
             Component::Normal(name) => path.push(name),

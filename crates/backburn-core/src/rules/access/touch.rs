@@ -107,6 +107,10 @@ pub fn all<'a>(kind: Kind, case: &Case<'a>, needs_target: bool) -> Vec<Touch<'a>
     if action.shell.is_none() && lacks_target(action, wanted, touches.is_empty(), needs_target) {
         touches.push(Touch::unknown(action.effects, ""));
     }
+    // These come last, so that a made-up argument can't stand in for a branch that the call fails to show.
+    if let (Kind::Branch, EventKind::ToolCall(call)) = (kind, case.event) {
+        touches.extend(super::branches::undeclared(action, &call.arguments));
+    }
     if kind == Kind::Repository {
         for touch in touches.iter_mut().filter(|touch| touch.effects.overlaps(Effects::CONSEQUENTIAL)) {
             touch.effects = touch.effects | Effect::Write.into();
@@ -137,10 +141,10 @@ fn lacks_target(action: &Action, kind: TargetKind, shows_none: bool, needs_targe
 fn linked_repository(target: &Target) -> Option<Touch<'_>> {
     let link = target.link.as_ref()?;
     let host = link.site.split('/').next()?;
-    if !matches!(host, "github.com" | "api.github.com" | "raw.githubusercontent.com") {
+    if !matches!(host, "github.com" | "api.github.com" | "codeload.github.com" | "raw.githubusercontent.com") {
         return None;
     }
-    match targets::repository(link.url.split('?').next()?) {
+    match targets::repository(&link.url.split('?').next()?.replacen("codeload.github.com", "github.com", 1)) {
         Some(name) => Some(Touch { value: name.into(), ..Touch::of(target) }),
         None => (host != "github.com" || link.url.matches('/').count() > 1)
             .then(|| Touch::unknown(target.effects, &link.url)),
