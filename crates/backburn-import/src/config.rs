@@ -69,6 +69,10 @@ fn section(
             let problem = Problem::new(format!("unknown key {}", text::quote(key))).part(Part::Key);
             return Err(problem.help(format!("did you mean `{meant}`?")).under(&[key]));
         }
+        let is_read = matches!(key.as_str(), "policies" | "guardrails") || key == "tools" && section[key].is_object();
+        if !is_read && entry::is_within(&section[key]) {
+            document.lose(key, "what looks like a policy under this key: only those under `policies` are read");
+        }
     }
     ask_timeout(section, document)?;
     let entries = match &section["policies"] {

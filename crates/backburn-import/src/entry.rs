@@ -41,6 +41,14 @@ pub fn translate(entry: &Value, llm: Option<&Value>, state_writers: &Rc<[String]
         let hint = text::closest(key, KEYS).map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
         output.not_carried_over(format!("the key {}, which Omnigent ignores too{hint}", text::quote(key)));
     }
+    for function in ["function", "handler", "callable"].into_iter().filter_map(|key| entry[key].as_object()) {
+        for key in function.keys().filter(|key| !["path", "arguments"].contains(&key.as_str())) {
+            output.not_carried_over(format!(
+                "the key {} beside `path`: parameters go under `arguments`",
+                text::quote(key)
+            ));
+        }
+    }
     if !entry["on"].is_null() && !output.policies.is_empty() {
         output.comment("`on` is left out: it has no effect in Omnigent.");
     }
@@ -50,6 +58,20 @@ pub fn translate(entry: &Value, llm: Option<&Value>, state_writers: &Rc<[String]
 /// Whether its handler is code that only Omnigent can run.
 pub fn is_custom(entry: &Value) -> bool {
     call(entry).is_ok_and(|(path, _)| builtins::find(path).is_err())
+}
+
+/// Whether there is what looks like an entry anywhere in this value.
+pub fn is_within(value: &Value) -> bool {
+    let names_handler = |key: &str, path: &str| {
+        key == "handler" || ["function", "callable", "path"].contains(&key) && builtins::find(path.trim()).is_ok()
+    };
+    match value {
+        Value::Object(fields) => fields
+            .iter()
+            .any(|(key, item)| item.as_str().is_some_and(|path| names_handler(key, path)) || is_within(item)),
+        Value::Array(items) => items.iter().any(is_within),
+        _ => false,
+    }
 }
 
 /// Its CEL expression, if that updates the shared state.

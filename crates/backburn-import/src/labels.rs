@@ -53,6 +53,12 @@ impl<'a> Labels<'a> {
                 Some(writer) => open.push(format!("{test}, and {} may set it", text::name(writer))),
                 None if initial.is_null() => open.push(format!("{test}, and it is set outside this file")),
                 None if wanted.contains(&spelled(initial)) => settled.push(format!("{label} is {}", spelled(initial))),
+                None if wanted
+                    .iter()
+                    .any(|value| truth(value).is_some() && truth(value) == truth(&spelled(initial))) =>
+                {
+                    open.push(format!("{test}, and is {}, which may be read as the same", spelled(initial)));
+                }
                 None => return Holds::Never(format!("{test}, but is {}, and no policy sets it", spelled(initial))),
             }
         }
@@ -67,5 +73,14 @@ fn spelled(value: &Value) -> String {
         Value::Bool(true) => "True".into(),
         Value::Bool(false) => "False".into(),
         other => other.to_string(),
+    }
+}
+
+/// Python's YAML takes these for booleans unless they are quoted, and the quotes can't be seen from here.
+fn truth(value: &str) -> Option<bool> {
+    match value.to_lowercase().as_str() {
+        "true" | "yes" | "on" => Some(true),
+        "false" | "no" | "off" => Some(false),
+        _ => None,
     }
 }

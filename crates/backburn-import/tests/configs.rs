@@ -70,6 +70,7 @@ fn a_faulty_entry_is_named_and_the_others_are_kept() {
         ("{type: url, handler: 'https://example.com'}", "url"),
         ("{handler: RISK, factory_params: HOLD}", "shares"),
         ("{handler: \"x\\npolicies: {}\\e[2J\"}", "custom"),
+        ("{function: {path: RISK, args: HOLD}}", "under `arguments`"),
         ("7", "no `handler`"),
     ] {
         let imported = import(&format!("policies: {{p: {{handler: RISK, factory_params: HOLD}}, odd/one: {entry}}}"));
@@ -121,4 +122,47 @@ fn sandbox_settings_overlay_the_agents_own() {
         decision.arguments,
         Some(json!({"sandbox": {"type": "linux_bwrap", "kept": 1, "allow_network": false}}))
     );
+}
+
+#[test]
+fn a_policy_in_the_wrong_place_is_named() {
+    for place in ["policy: {p: ENTRY}", "guardrails: {p: ENTRY}", "tools: [{policies: {p: ENTRY}}]"] {
+        for entry in ["{function: {path: RISK}}", "{handler: my.check}"] {
+            let config = format!("prompt: Help\n{}", place.replace("ENTRY", entry));
+            assert_eq!(outcome(&config), (Allow, 1), "{config}");
+        }
+    }
+    assert_eq!(outcome("prompt: Help\ntools: {add: {type: function, callable: my.add}}"), (Allow, 0));
+}
+
+#[test]
+fn another_spelling_of_a_boolean_does_not_switch_a_policy_off() {
+    let policies = "policies: {p: {handler: RISK, factory_params: HOLD, condition: {trusted: false}}}";
+    assert_eq!(outcome(&format!("labels: {{trusted: no}}\n{policies}")), (Deny, 1));
+    assert_eq!(outcome(&format!("labels: {{trusted: yes}}\n{policies}")), (Allow, 0));
+}
+
+#[test]
+fn a_servers_dispatch_tool_is_counted() {
+    let params = "{max_dispatches_per_turn: 1, dispatch_tools: [mcp__crew__spawn]}";
+    let handler = "omnigent.policies.builtins.orchestration.spawn_bounds";
+    let mut rig = Rig::new(&import(&format!("policies: {{p: {{handler: {handler}, factory_params: {params}}}}}")).yaml);
+    assert_eq!([(); 2].map(|()| rig.call("mcp__crew__spawn", json!({})).verdict), [Allow, Deny]);
+}
+
+#[test]
+fn write_branches_hold_for_github_tools_that_nothing_describes() {
+    let params = "{write_repos: [acme/app], write_branches: [dev]}";
+    let handler = "omnigent.policies.builtins.github.github_policy";
+    let mut rig = Rig::new(&import(&format!("policies: {{p: {{handler: {handler}, factory_params: {params}}}}}")).yaml);
+    for tool in ["github__update_ref", "github__create_commit", "github__write_api_call"] {
+        for key in "branch ref base branch_name base_branch target_branch baseRefName ref_name".split(' ') {
+            for (branch, verdict) in [("dev", Allow), ("main", Deny)] {
+                let flat = json!({"owner": "acme", "repo": "app", key: branch});
+                for arguments in [json!({"params": flat}), flat] {
+                    assert_eq!(rig.call(tool, arguments.clone()).verdict, verdict, "{tool} {arguments}");
+                }
+            }
+        }
+    }
 }

@@ -4,6 +4,7 @@ use backburn_core::problem::Problem;
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::names;
 use crate::output::Output;
 use crate::params::Params;
 
@@ -75,6 +76,7 @@ pub fn spawn_bounds(params: &Params, out: &mut Output) -> Result<(), Problem> {
     // With no tools named, the coding agents' own ways to start a sub-agent are meant as well.
     let subagents = given.dispatch_tools.is_none().then_some(most);
     let tools = given.dispatch_tools.unwrap_or_else(|| vec!["sys_session_send".into()]);
+    let tools: Vec<_> = tools.iter().map(|tool| names::pattern(tool)).collect();
     out.policy("limit", json!({"calls": most, "tools": tools, "subagents": subagents, "per": "turn"}));
     Ok(())
 }
