@@ -215,3 +215,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+#[rustfmt::skip]
+fn typographic_spaces_and_percent_escapes_hide_no_personal_data() {
+    for space in ["\u{a0}", "\u{2007}", "\u{2009}", "\u{202f}", "\u{3000}", "%20", "%C2%A0"] {
+        for case in ["é «4111 1111 1111 1111» x", "«DE89 3704 0044 0532 0130 00» x", "«+44 20 7946 0958»", "4111 1111 1111 1112"] {
+            check(&Personal::USUAL, &[&case.replace(' ', space)]);
+        }
+    }
+    check(&Personal::USUAL, &[
+        "?to=«a%40b.com»&x=1", "«j%C3%B6rg%2Bx%40b%2Ecom»", "«%2B14155550132»", "«415\u{2011}555\u{2011}0132»",
+        "5%«4111111111111111»", "lib%401.2.3", "/%40scope/a.js", "100% %4 %ff%",
+    ]);
+}

@@ -4,7 +4,7 @@
 mod support;
 
 use backburn_guard::LogFilter;
-use backburn_guard::Verdict::{Allow, Ask, Deny};
+use backburn_guard::Verdict::{Allow, Ask};
 use serde_json::json;
 use support::{Rig, load_error};
 

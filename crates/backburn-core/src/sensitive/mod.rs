@@ -9,6 +9,7 @@ mod names;
 mod numbers;
 mod personal;
 mod phrases;
+mod plain;
 mod secrets;
 mod tokens;
 

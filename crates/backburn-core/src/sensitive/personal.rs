@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
+use super::plain::Plain;
 use super::{Finder, Found, Kind, before, byte, numbers, past_escape, run_end, run_start};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
@@ -39,6 +40,20 @@ impl Personal {
 
 impl Finder for Personal {
     fn find(&self, key: &str, text: &str, found: &mut Vec<Found>) {
+        let from = found.len();
+        // A `%` before digits may be no escape, so the text counts as it stands too.
+        self.find_as_written(key, text, found);
+        if let Some(plain) = Plain::of(text) {
+            let rewritten = found.len();
+            self.find_as_written(key, &plain.text, found);
+            found.iter_mut().skip(rewritten).for_each(|item| item.range = plain.in_original(&item.range));
+            super::unite(found, from);
+        }
+    }
+}
+
+impl Personal {
+    fn find_as_written(&self, key: &str, text: &str, found: &mut Vec<Found>) {
         let bytes = text.as_bytes();
         if self.has(PersonalKind::Email) {
             let addresses = memchr::memchr_iter(b'@', bytes).filter_map(|at| email(text, at));
