@@ -302,3 +302,49 @@ fn a_read_by_any_tool_wakes_the_policy() {
     calls(&rig, "mail/send_email", Deny, &mail);
     calls(&rig, "other/send_email", Allow, &mail);
 }
+
+#[test]
+fn moving_a_file_reads_it() {
+    let rig = rig("{never: [{to: read, path: secrets}]}");
+    for (from, to) in [("source", "destination"), ("from", "to"), ("old_path", "new_path"), ("file_path", "dest")] {
+        calls(&rig, "disk/move_file", Deny, &[json!({from: "secrets/a.txt", to: "src/b.txt"})]);
+        calls(&rig, "disk/move_file", Allow, &[json!({from: "src/a.txt", to: "secrets/b.txt"})]);
+    }
+    calls(&rig, "filesystem/move_file", Deny, &[json!({"source": "secrets", "destination": "open"})]);
+    lines(&rig, Deny, &["mv secrets/a.txt src/b.txt"]);
+}
+
+#[test]
+fn a_search_reads_the_repositories_in_its_query() {
+    let queries = |all: &[&str]| all.iter().map(|query| json!({"query": query})).collect::<Vec<_>>();
+    for with in
+        ["{never: [{to: read, repository: acme/secret}]}", "{only: [{to: read, repository: [acme/app, open/*]}]}"]
+    {
+        let rig = rig(with);
+        for tool in ["github/search_code", "github/search_issues", "github/search_commits"] {
+            calls(
+                &rig,
+                tool,
+                Deny,
+                &queries(&["x repo:acme/secret", "(REPO:\"Acme/Secret\")", "org:acme", "user:acme"]),
+            );
+            calls(&rig, tool, Allow, &queries(&["x repo:acme/app", "org:open x"]));
+            calls(&rig, tool, Ask, &queries(&["x", "x -repo:acme/app", "x OR repo:acme/app", "\"x repo:acme/app y\""]));
+        }
+        calls(&rig, "forge/search_code", Deny, &[json!({"q": "repo:acme/secret"})]);
+    }
+}
+
+#[test]
+fn a_bare_recipient_is_an_unknown_address() {
+    let rig = rig("{only: [{to: send, address: '*@acme.example'}]}");
+    let bare = [
+        json!({"to": "bob"}),
+        json!({"recipients": ["a@acme.example", "bob"]}),
+        json!({"to": "a@acme.example", "cc": "bob"}),
+    ];
+    calls(&rig, "post/send_email", Ask, &bare);
+    calls(&rig, "post/send_email", Allow, &[json!({"to": "a@acme.example", "subject": "bob"})]);
+    calls(&rig, "chat/send_message", Allow, &[json!({"channel": "general", "text": "hi"})]);
+    lines(&rig, Ask, &["echo hi | mail bob"]);
+}

@@ -5,6 +5,7 @@ mod created;
 mod entry;
 mod operation;
 mod pattern;
+mod searches;
 mod touch;
 
 use std::sync::Arc;

@@ -20,6 +20,9 @@ pub fn role(key: &str, value: &str, tool: &ToolName, effects: Effects) -> Option
     }
     let (before, last) = (singular(&before), singular(&last));
     let by_name = match last {
+        "from" | "to" if (tool.moves || tool.verb == "copy") && tool.has(&["file", "directory", "dir", "path"]) => {
+            Some(Path)
+        }
         _ if first == "to"
             && effects.overlaps(Effects::PLACED)
             && !matches!(last, "id" | "date" | "time" | "path" | "currency") =>
@@ -56,7 +59,9 @@ pub fn role(key: &str, value: &str, tool: &ToolName, effects: Effects) -> Option
         {
             Some(Effect::Send.into())
         }
-        Path if tool.moves && (is_source || first == "path") => Some(Effects::MOVE),
+        Path if tool.moves && (is_source || matches!(singular(&first), "path" | "file" | "filename" | "filepath")) => {
+            Some(Effects::MOVE)
+        }
         Path if is_source || effects == Effect::Send.into() => Some(Effect::Read.into()),
         Host if effects == Effect::Read.into() || tool.has(&["download", "clone"]) => Some(Effect::Fetch.into()),
         Repository | Id if tool.has(&["download", "clone", "pull"]) && !tool.has(&["request"]) => {

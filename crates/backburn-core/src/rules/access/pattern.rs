@@ -126,6 +126,11 @@ impl Patterns {
                 (None, Some((_, bare))) => glob::matches(name, bare) || glob::matches(name, value),
                 _ => glob::matches(name, value),
             },
+            // A search of all that an owner has takes in each refused repository of theirs.
+            Kind::Repository if self.list == List::Never && value.ends_with("/*") => {
+                let owners = name.rsplit_once('/').zip(value.strip_suffix("/*"));
+                glob::matches(name, value) || owners.is_some_and(|((refused, _), owner)| glob::matches(refused, owner))
+            }
             // Without this, `acme*` would take in any host that starts so.
             Kind::Repository
                 if self.list == List::Only && !name.split('/').next().is_some_and(|first| first.contains('.')) =>

@@ -6,6 +6,7 @@ use backburn_shell::{Act, Word};
 
 use crate::action::{Action, Effect, Effects, Target, TargetKind};
 use crate::event::EventKind;
+use crate::facts::{Profile, infer};
 use crate::rules::Case;
 use crate::targets;
 
@@ -63,14 +64,17 @@ pub struct Touch<'a> {
 impl<'a> Touch<'a> {
     fn of(target: &'a Target) -> Self {
         let value = if target.kind == TargetKind::Id { record_id(&target.value) } else { &target.value };
-        Self { effects: target.effects, value: value.into(), is_known: target.is_readable, target: Some(target) }
+        // What is moved can be read in its new place.
+        let is_moved = target.kind == TargetKind::Path && target.effects == Effects::MOVE;
+        let effects = if is_moved { target.effects | Effect::Read.into() } else { target.effects };
+        Self { effects, value: value.into(), is_known: target.is_readable, target: Some(target) }
     }
 
     fn known(effect: Effect, value: &'a str) -> Self {
         Self { effects: effect.into(), value: value.into(), is_known: true, target: None }
     }
 
-    fn unknown(effects: Effects, written: &'a str) -> Self {
+    pub fn unknown(effects: Effects, written: &'a str) -> Self {
         Self { effects, value: written.into(), is_known: false, target: None }
     }
 }
@@ -99,7 +103,14 @@ pub fn all<'a>(kind: Kind, case: &Case<'a>, needs_target: bool) -> Vec<Touch<'a>
     let mut touches: Vec<_> =
         named.chain(&action.scope).filter(|target| target.kind == wanted).map(Touch::of).collect();
     match kind {
-        Kind::Repository => touches.extend(action.targets.iter().filter_map(linked_repository)),
+        Kind::Repository => {
+            touches.extend(action.targets.iter().filter_map(linked_repository));
+            touches.extend(super::searches::repositories(case));
+        }
+        Kind::Address => {
+            let bare = action.targets.iter().filter(|target| is_bare_recipient(target, action));
+            touches.extend(bare.map(|target| Touch::unknown(target.effects, &target.value)));
+        }
         // A sandbox settles these for the workspace as a whole, and not for a part of it.
         Kind::Path if action.is_contained => touches.extend(action.acts().filter_map(unknown_path)),
         _ => {}
@@ -136,6 +147,22 @@ fn lacks_target(action: &Action, kind: TargetKind, shows_none: bool, needs_targe
         && !facts.targets.is_empty()
         && declared.next().is_none()
         && action.effects.overlaps(Effects::CONSEQUENTIAL)
+}
+
+/// A name such as `bob` where an address goes. The mailer decides whose it is.
+fn is_bare_recipient(target: &Target, action: &Action) -> bool {
+    if action.shell.is_some() {
+        let mails = || ["mail", "sendmail", "mutt", "neomutt", "msmtp"].iter().any(|mailer| action.runs(mailer));
+        return target.kind == TargetKind::Host && target.effects.has(Effect::Send) && mails();
+    }
+    let takes_address = |profile: &Profile| {
+        infer::role(&target.argument, "", &profile.name, action.effects)
+            .is_some_and(|role| role.kind == TargetKind::Address)
+    };
+    target.kind == TargetKind::Name
+        && !target.is_declared
+        && target.effects.overlaps(Effects::CONSEQUENTIAL)
+        && action.profile.as_deref().is_some_and(takes_address)
 }
 
 fn linked_repository(target: &Target) -> Option<Touch<'_>> {
