@@ -1,6 +1,7 @@
 //! The three files that hold policies: a server's, a single-file agent's, and an agent directory's `config.yaml`.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use backburn_core::policy::{LoadError, MAX_FILE_BYTES, PolicyFile};
 use backburn_core::problem::{Part, Problem};
@@ -28,10 +29,15 @@ pub fn read(file: &str, source: &str, is_sub_agent: bool, document: &mut Documen
         return Err(report(Problem::new("this is not an Omnigent configuration").help(help)));
     }
     let name = is_sub_agent.then(|| config["name"].as_str().unwrap_or(file));
-    agent(&config, name, document).map_err(report)
+    let folder = Path::new(file).parent().unwrap_or(Path::new(""));
+    if let Some(parent) = folder.ancestors().nth(2).filter(|_| is_sub_agent) {
+        let names = name.into_iter().chain(folder.file_name().and_then(|name| name.to_str()));
+        document.read_agents.extend(names.map(|name| (parent.into(), name.into())));
+    }
+    agent(&config, folder, name, document).map_err(report)
 }
 
-fn agent(config: &Value, sub_agent: Option<&str>, document: &mut Document) -> Result<(), Problem> {
+fn agent(config: &Value, folder: &Path, sub_agent: Option<&str>, document: &mut Document) -> Result<(), Problem> {
     let own_llm = config.get("llm").filter(|llm| !llm.is_null()).cloned();
     let llm = own_llm.or_else(|| document.llm.clone());
     if sub_agent.is_none() {
@@ -49,10 +55,17 @@ fn agent(config: &Value, sub_agent: Option<&str>, document: &mut Document) -> Re
         let comments = vec!["This is no policy. backburn has its own sandbox: see `backburn contain --help`.".into()];
         document.add("os_env.sandbox", Output { comments, ..Output::default() }, true);
     }
+    let listed = &config["tools"]["agents"];
+    if !listed.is_null() && !listed.is_object() {
+        for item in listed.as_array().map_or(std::slice::from_ref(listed), Vec::as_slice) {
+            let name = item.as_str().or(item["name"].as_str()).map_or_else(|| item.to_string(), str::to_owned);
+            document.listed_agents.push((folder.into(), name));
+        }
+    }
     // A single-file agent declares its sub-agents among its tools.
     for (name, tool) in config["tools"].as_object().into_iter().flatten().filter(|(_, tool)| tool.is_object()) {
         let full = sub_agent.map_or_else(|| name.clone(), |parent| format!("{parent}.{name}"));
-        agent(tool, Some(&full), document).map_err(|problem| problem.under(&["tools", name]))?;
+        agent(tool, folder, Some(&full), document).map_err(|problem| problem.under(&["tools", name]))?;
     }
     Ok(())
 }

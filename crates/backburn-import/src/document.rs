@@ -1,6 +1,7 @@
 //! The policy file being written.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use backburn_core::policy::PolicyFile;
 use backburn_core::text;
@@ -22,6 +23,9 @@ pub struct Document {
     pub ask_timeout: Option<u64>,
     /// The first `llm` block, which serves agents that have none.
     pub llm: Option<Value>,
+    /// The sub-agents that `tools.agents` lists, and those that were read: the parent's folder, and a name.
+    pub listed_agents: Vec<(PathBuf, String)>,
+    pub read_agents: HashSet<(PathBuf, String)>,
     names: HashSet<String>,
     tools: Map<String, Value>,
     policies: String,
@@ -83,7 +87,18 @@ impl Document {
         name
     }
 
-    pub fn finish(self) -> Imported {
+    pub fn finish(mut self) -> Imported {
+        for listed in std::mem::take(&mut self.listed_agents) {
+            if !self.read_agents.contains(&listed) {
+                let name = text::quote(&listed.1);
+                self.lose(
+                    "tools.agents",
+                    format!(
+                        "any policies of the sub-agent {name}: it was not found under `agents/` beside a `config.yaml`"
+                    ),
+                );
+            }
+        }
         let mut yaml = String::from(HEAD);
         if let Some(seconds) = self.ask_timeout {
             yaml.push('\n');

@@ -62,3 +62,17 @@ fn a_wrong_call_exits_with_2_and_prints_no_policy() {
         assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0), "{rest:?}");
     }
 }
+
+#[test]
+fn listed_sub_agents_that_were_not_read_are_named() {
+    let machine = Machine::new("");
+    for path in ["agent/config.yaml", "agent/other.yaml", "alone/config.yaml"] {
+        write(&machine, path, "spec_version: 1\ntools: {agents: [worker]}");
+    }
+    write(&machine, "agent/agents/worker/config.yaml", "spec_version: 1");
+    for (path, status) in [("agent", 0), ("agent/other.yaml", 1), ("alone", 1)] {
+        let output = machine.run(&["import", "omnigent", path], "");
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert_eq!((output.status.code(), said.contains("worker")), (Some(status), status == 1), "{path}: {said}");
+    }
+}
