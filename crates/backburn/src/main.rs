@@ -5,7 +5,9 @@ mod demo;
 mod held_call;
 mod mcp_client;
 mod options;
+mod policy_tests;
 mod terminal;
+mod tool_list;
 
 use std::process::ExitCode;
 

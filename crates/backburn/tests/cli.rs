@@ -93,7 +93,8 @@ fn a_person_sees_the_whole_call_and_answers_from_another_process() {
 
 #[test]
 fn check_underlines_the_mistake_and_exits_by_what_it_found() {
-    let machine = Machine::new("policies:\n  r:\n    use: risk_score\n    with: {guard: [send_reprot]}\n");
+    let machine =
+        Machine::new("policies:\n  r:\n    use: risk_score\n    with: {guard: [send_reprot], points: {'*': 1}}\n");
     std::fs::write(machine.0.path().join("tools.json"), r#"[{"name": "send_report"}]"#).unwrap();
     assert_eq!(machine.text(&["check", "home/policy.yaml"]), "ok home/policy.yaml: 1 policy\n");
 
@@ -103,7 +104,7 @@ fn check_underlines_the_mistake_and_exits_by_what_it_found() {
 error: no tool matches `send_reprot`
  --> home/policy.yaml:4:20
   |
-4 |     with: {guard: [send_reprot]}
+4 |     with: {guard: [send_reprot], points: {'*': 1}}
   |                    ^^^^^^^^^^^
   |
   = help: did you mean `send_report`?

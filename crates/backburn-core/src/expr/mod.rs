@@ -8,11 +8,13 @@ mod compile;
 mod eval;
 mod functions;
 mod operators;
+mod reach;
 mod tree;
 mod types;
 mod value;
 mod variables;
 
+pub use reach::{Filling, Ways};
 pub use types::Type;
 pub use value::{Budget, Val, number_to_json};
 pub use variables::On;
@@ -63,6 +65,10 @@ impl Expression {
 
     pub fn holds(&self, case: &Case, memory: &dyn Remembered) -> Result<bool, Stop> {
         eval::Run::new(&self.source, case, memory).truth(&self.root)
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
     }
 
     /// The literals that it compares `tool` with.

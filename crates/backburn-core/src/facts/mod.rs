@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use compact_str::{CompactString, format_compact};
 use foldhash::HashMap;
 pub use grammar::{Field, Label, Role, ToolFacts};
+pub(crate) use packs::packed_tools;
 pub use profile::Profile;
 use serde_json::Value;
 

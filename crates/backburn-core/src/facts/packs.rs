@@ -78,6 +78,11 @@ pub fn find(server: Option<&str>, recognised: Option<&str>, tool: &str) -> Optio
     PACKS.iter().filter(applies).find_map(|pack| Some((pack.name, pack.facts(tool)?)))
 }
 
+/// The names of the tools in the packs for a server.
+pub fn packed_tools(server: &str) -> Vec<&'static str> {
+    PACKS.iter().filter(|pack| pack.is_for(server)).flat_map(Pack::tools).map(|entry| entry.name).collect()
+}
+
 pub fn is_coding_agent(server: &str) -> bool {
     PACKS[0].is_for(server)
 }

@@ -82,15 +82,20 @@ pub(super) fn check_name(name: &str) -> Result<(), Problem> {
     Ok(())
 }
 
+/// Reads YAML as strictly as a policy file is read. `file` names it in errors.
+pub fn read_yaml(file: &str, source: &str) -> Result<Value, LoadError> {
+    if source.len() > MAX_FILE_BYTES {
+        let problem = Problem::new(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+        return Err(LoadError::new(file, "", [(problem, 0..0)]));
+    }
+    let source = source.trim_start_matches('\u{feff}');
+    yaml::parse(source).map_err(|problem| LoadError::new(file, source, [problem]))
+}
+
 impl PolicyFile {
     /// Reads the text of a policy file. `file` names it in errors.
     pub fn parse(file: &str, source: &str) -> Result<Self, LoadError> {
-        if source.len() > MAX_FILE_BYTES {
-            let problem = Problem::new(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
-            return Err(LoadError::new(file, "", [(problem, 0..0)]));
-        }
-        let source = source.trim_start_matches('\u{feff}');
-        let value = yaml::parse(source).map_err(|problem| LoadError::new(file, source, [problem]))?;
+        let value = read_yaml(file, source)?;
         Self::from_value(&value).map_err(|problems| Self::report(file, source, problems))
     }
 
@@ -139,25 +144,16 @@ impl PolicyFile {
         self
     }
 
+    /// Overrides the file's `defaults`, if a choice is given.
+    pub fn with_defaults(self, defaults: Option<bool>) -> Self {
+        Self { defaults: defaults.or(self.defaults), ..self }
+    }
+
     pub fn policy_count(&self) -> usize {
         self.policies.len()
     }
 
-    /// The tools that policies name and that none of `offered` matches.
-    pub fn unknown_tools(&self, offered: &[&str]) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        for (name, spec, rule) in &self.policies {
-            for pattern in rule.named_tools() {
-                if offered.iter().any(|tool| pattern.could_match(tool)) {
-                    continue;
-                }
-                let mut problem = Problem::new(format!("no tool matches `{pattern}`"));
-                problem.help = text::closest(pattern.tool(), offered.iter().copied())
-                    .map(|tool| format!("did you mean `{tool}`?"));
-                let with = spec.with.clone().unwrap_or_default().into();
-                problems.push(problem.pointing_at(pattern.as_str(), &with).under(&["policies", name, "with"]));
-            }
-        }
-        problems
+    pub fn policy_names(&self) -> impl Iterator<Item = &str> {
+        self.policies.iter().map(|(name, ..)| name.as_str())
     }
 }

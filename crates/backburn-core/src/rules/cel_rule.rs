@@ -1,6 +1,7 @@
 //! The `rule` rule: a CEL condition with declared memory.
 
 mod changes;
+mod check;
 mod declared;
 mod reader;
 
@@ -13,6 +14,7 @@ use serde_json::{Map, Value};
 use self::changes::Changes;
 use self::declared::{Declaration, Declared};
 use self::reader::Reader;
+use super::surroundings::Surroundings;
 use super::{Case, Finding, Opinion, Rule};
 use crate::Verdict;
 use crate::expr::{Expression, On, Stop, Type};
@@ -220,6 +222,10 @@ impl Rule for CelRule {
 
     fn modifies(&self) -> bool {
         self.verdict == Verdict::Allow
+    }
+
+    fn check(&self, around: &Surroundings) -> Vec<Problem> {
+        self.mistakes(around)
     }
 
     fn named_tools(&self) -> Vec<&ToolPattern> {

@@ -14,6 +14,7 @@ use serde_json::Value;
 use self::counts::Count;
 use self::failures::Failures;
 use self::repeats::Repeats;
+use super::surroundings::Surroundings;
 use super::{Case, Finding, Objection, Opinion, Rule};
 use crate::Verdict;
 use crate::duration::Period;
@@ -178,6 +179,23 @@ impl Rule for Limit {
             _ => {}
         }
         Ok(Opinion { findings, ..Opinion::default() })
+    }
+
+    fn most_calls(&self) -> Option<u64> {
+        self.calls.as_ref()?.ceiling()
+    }
+
+    fn check(&self, around: &Surroundings) -> Vec<Problem> {
+        let Some(ceiling) = around.ceiling(&self.named_tools()) else { return Vec::new() };
+        let (policy, most) = (ceiling.policy, ceiling.most);
+        let bounds = [
+            ("calls", self.calls.as_ref().is_some_and(|count| count.is_idle_under(most))),
+            ("repeats", self.repeats.as_ref().is_some_and(|repeats| repeats.most as u64 > most)),
+            ("errors", self.failures.as_ref().and_then(|it| it.streak).is_some_and(|streak| streak as u64 > most)),
+        ];
+        let problem = Problem::new(format!("this limit never takes effect: `{policy}` denies after {most} calls"))
+            .help(format!("lower it, or raise `calls` in `{policy}`"));
+        bounds.into_iter().filter(|(_, is_idle)| *is_idle).map(|(key, _)| problem.clone().under(&[key])).collect()
     }
 
     fn named_tools(&self) -> Vec<&ToolPattern> {

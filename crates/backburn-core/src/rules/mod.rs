@@ -14,6 +14,7 @@ mod redact;
 mod risk_score;
 pub mod sandbox_requests;
 pub mod self_protection;
+pub mod surroundings;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ use serde::Deserialize;
 
 pub use self::catalog::{RULES, RuleKind, build};
 pub use self::judge::Consultation;
+use self::surroundings::Surroundings;
 use crate::Verdict;
 use crate::action::Action;
 use crate::edit::Edit;
@@ -29,6 +31,7 @@ use crate::event::EventKind;
 use crate::glob::ToolPattern;
 use crate::ledger::Ledger;
 use crate::memory::{DigestKey, Fault, Memory};
+use crate::problem::Problem;
 use crate::resolve::Answers;
 use crate::sensitive::Finder;
 use crate::targets::Trusted;
@@ -58,6 +61,16 @@ pub trait Rule: Send + Sync {
 
     /// The tools that its settings name, so that a name which no tool has can be reported.
     fn named_tools(&self) -> Vec<&ToolPattern> {
+        Vec::new()
+    }
+
+    /// The most calls of its named tools, or of all if it names none, that it ever lets one session make.
+    fn most_calls(&self) -> Option<u64> {
+        None
+    }
+
+    /// What in its settings can never take effect. This does not keep a policy from loading.
+    fn check(&self, _around: &Surroundings) -> Vec<Problem> {
         Vec::new()
     }
 }

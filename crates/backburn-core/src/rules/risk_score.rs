@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::surroundings::Surroundings;
 use super::{CallName, Case, Finding, Objection, Opinion, Rule};
 use crate::duration::Period;
 use crate::event::EventKind;
@@ -158,6 +159,10 @@ impl Rule for RiskScore {
         Ok(opinion)
     }
 
+    fn check(&self, around: &Surroundings) -> Vec<Problem> {
+        self.out_of_reach(around).into_iter().collect()
+    }
+
     fn named_tools(&self) -> Vec<&ToolPattern> {
         self.points.0.iter().map(|(pattern, _)| pattern).chain(&self.guard.0).collect()
     }
@@ -168,6 +173,23 @@ fn shown(score: f64) -> Value {
 }
 
 impl RiskScore {
+    fn out_of_reach(&self, around: &Surroundings) -> Option<Problem> {
+        if self.labels.0.iter().any(|(_, points)| points.0 > 0.0) && !self.label_keys.is_empty() {
+            return None;
+        }
+        let mut highest = self.start.0.iter().map(|(_, points)| points.0).fold(0.0, f64::max);
+        let mut help = "give `points` to tools, or to `labels`".to_owned();
+        for (tool, points) in self.points.0.iter().filter(|(_, points)| points.0 > 0.0) {
+            let ceiling = around.ceiling(&[tool])?;
+            highest += points.0 * ceiling.most as f64;
+            help = format!("`{}` denies `{tool}` after {} calls; lower the threshold", ceiling.policy, ceiling.most);
+        }
+        let (threshold, most) = (text::number(self.threshold.0), text::number(highest));
+        let problem =
+            Problem::new(format!("the threshold of {threshold} can't be reached: the score is at most {most}"));
+        (highest + TOLERANCE < self.threshold.0).then(|| problem.help(help).under(&["threshold"]))
+    }
+
     fn points_of(&self, call: CallName) -> f64 {
         let matching = self.points.0.iter().filter(|(pattern, _)| pattern.matches(call.server, call.tool));
         matching.map(|(_, points)| points.0).sum()

@@ -1,23 +1,23 @@
 //! `backburn check`: finds mistakes in a policy file.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use backburn_core::policy::PolicyFile;
 use backburn_core::text;
 use backburn_guard::read_policy_file;
 use serde_json::Value;
 
 use crate::terminal::{self, GREEN, paint};
+use crate::tool_list;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The policy file
     file: PathBuf,
-    /// Also report names that match none of these tools (a JSON list of MCP tool definitions)
+    /// Also check names of tools and arguments against this JSON list of MCP tool definitions (repeatable)
     #[arg(long, value_name = "FILE")]
-    tools: Option<PathBuf>,
+    tools: Vec<PathBuf>,
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
@@ -34,11 +34,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     };
     let name = args.file.to_string_lossy();
     let checked = PolicyFile::parse(&name, &source).and_then(|file| {
-        let offered: Option<Vec<&str>> = tools.as_ref().map(|tools| tools.iter().map(String::as_str).collect());
-        match offered.map(|offered| file.unknown_tools(&offered)).filter(|problems| !problems.is_empty()) {
-            Some(problems) => Err(PolicyFile::report(&name, &source, problems)),
-            None => Ok(file),
-        }
+        let problems = file.check(tools.as_deref());
+        if problems.is_empty() { Ok(file) } else { Err(PolicyFile::report(&name, &source, problems)) }
     });
     match &checked {
         Ok(_) if args.json => terminal::print_json::<()>(&[])?,
@@ -53,14 +50,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     Ok(if checked.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn read_inputs(args: &Args) -> anyhow::Result<(String, Option<Vec<String>>)> {
-    let names = |path: &Path| tool_names(path).with_context(|| path.display().to_string());
-    Ok((read_policy_file(&args.file)?, args.tools.as_deref().map(names).transpose()?))
-}
-
-fn tool_names(path: &Path) -> anyhow::Result<Vec<String>> {
-    let listed: Value = serde_json::from_str(std::fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?;
-    let tools =
-        listed.get("tools").unwrap_or(&listed).as_array().context("expected a JSON list of tool definitions")?;
-    tools.iter().map(|tool| Ok(tool["name"].as_str().context("a tool has no `name`")?.to_owned())).collect()
+fn read_inputs(args: &Args) -> anyhow::Result<(String, Option<Vec<Value>>)> {
+    let lists = args.tools.iter().map(|path| tool_list::read(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    Ok((read_policy_file(&args.file)?, (!lists.is_empty()).then(|| lists.concat())))
 }

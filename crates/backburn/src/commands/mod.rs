@@ -19,6 +19,7 @@ mod request;
 mod rules;
 mod sessions;
 pub mod shell_prefix;
+mod test;
 mod trust;
 mod uninstall;
 
@@ -50,6 +51,8 @@ pub enum Command {
     Init(init::Args),
     /// Find mistakes in a policy file
     Check(check::Args),
+    /// Run policy tests
+    Test(test::Args),
     /// Print another system's policies as a policy file
     Import(import::Args),
     /// Explain the rules that a policy can use
@@ -85,6 +88,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(&args),
             Self::Uninstall(args) => uninstall::run(&args),
             Self::Check(args) => check::run(&args),
+            Self::Test(args) => test::run(&args),
             Self::Import(args) => import::run(&args),
             Self::Rules(args) => Ok(rules::run(&args)),
             Self::Approvals(args) => approvals::run(&args),

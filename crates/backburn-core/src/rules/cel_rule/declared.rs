@@ -58,8 +58,8 @@ pub struct Declared {
     pub on: On,
     pub scope: Scope,
     pub window: Option<Period>,
-    when: Option<Expression>,
-    term: Expression,
+    pub when: Option<Expression>,
+    pub term: Expression,
 }
 
 pub enum Tally {

@@ -34,6 +34,17 @@ impl Count {
         self.per == Per::Session
     }
 
+    /// The count that no session can pass, by waiting or with an approval.
+    pub fn ceiling(&self) -> Option<u64> {
+        (self.action == Objection::Deny && self.window.is_none() && self.per == Per::Session).then_some(self.most)
+    }
+
+    /// Whether it decides nothing where a session is denied more than `ceiling` calls.
+    pub fn is_idle_under(&self, ceiling: u64) -> bool {
+        self.per.scope() == Scope::Session
+            && (self.most > ceiling || (self.most == ceiling && self.action == Objection::Ask))
+    }
+
     /// Counts this call, and objects if it is one too many.
     pub fn add(&self, case: &Case, memory: &mut Memory) -> Result<Option<Finding>, Fault> {
         if let Some((_, counter)) = &self.window {
