@@ -22,7 +22,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEEP_WAITING: Duration = DAY.saturating_mul(30);
 const NO_NOTES: &[u8] = b"[]";
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Note {
     call: String,
     /// A digest of the command.
@@ -78,7 +78,11 @@ impl Ledger {
                 _ = fs::remove_file(entry.path());
             }
         }
-        self.edit(&self.file(session), drop_finished)
+        let file = self.file(session);
+        let mut notes = read(&file)?;
+        drop_finished(&mut notes);
+        // Even with nothing to change: the file's being there, and its age, say that the session is alive.
+        self.save(&file, &notes)
     }
 
     pub(crate) fn add(&self, session: &str, note: Note) -> io::Result<()> {
@@ -146,12 +150,20 @@ impl Ledger {
 
     fn edit<T>(&self, file: &Path, change: impl FnOnce(&mut Vec<Note>) -> T) -> io::Result<T> {
         let mut notes = read(file)?;
+        let before = notes.clone();
         let outcome = change(&mut notes);
         notes.retain(|note| !note.is_over());
-        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
-        draft.write_all(&serde_json::to_vec(&notes)?)?;
-        draft.persist(file)?;
+        if notes != before {
+            self.save(file, &notes)?;
+        }
         Ok(outcome)
+    }
+
+    fn save(&self, file: &Path, notes: &[Note]) -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+        draft.write_all(&serde_json::to_vec(notes)?)?;
+        draft.persist(file)?;
+        Ok(())
     }
 }
 
