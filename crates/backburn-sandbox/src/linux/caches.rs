@@ -101,7 +101,10 @@ impl Store {
             Ok(kept) => format!("was moved to {}", kept.display()),
             Err(error) => format!("COULD NOT be moved away ({error})"),
         };
-        let what = format!("{} was created, and would run later uncontained; it {outcome}", path.display());
+        let what = format!(
+            "{} was created while contained code was writing, and would run later uncontained; it {outcome}",
+            path.display()
+        );
         Blocked { what, needs: path.to_str().map(|path| Grant::Write(path.into())) }
     }
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, BufRead, IoSlice, IoSliceMut, Write};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
@@ -59,19 +59,19 @@ pub fn inherited(stream: impl AsFd) -> io::Result<UnixStream> {
     Ok(stream.as_fd().try_clone_to_owned()?.into())
 }
 
-pub fn lend_streams(to: &UnixStream) -> Result<()> {
-    let streams = [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()];
+/// Passes on up to three descriptors.
+pub fn lend(to: &UnixStream, descriptors: &[BorrowedFd]) -> Result<()> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
     let mut control = SendAncillaryBuffer::new(&mut space);
-    control.push(SendAncillaryMessage::ScmRights(&streams));
+    control.push(SendAncillaryMessage::ScmRights(descriptors));
     rustix::net::sendmsg(to, &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL)?;
     Ok(())
 }
 
-pub fn borrow_streams(from: &UnixStream) -> Result<[OwnedFd; 3]> {
+pub fn borrow<const N: usize>(from: &UnixStream) -> Result<[OwnedFd; N]> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     rustix::net::recvmsg(from, &mut [IoSliceMut::new(&mut [0])], &mut control, RecvFlags::CMSG_CLOEXEC)?;
-    let Some(RecvAncillaryMessage::ScmRights(streams)) = control.drain().next() else { bail!("no streams came") };
-    streams.collect::<Vec<_>>().try_into().ok().context("a standard stream is missing")
+    let Some(RecvAncillaryMessage::ScmRights(lent)) = control.drain().next() else { bail!("no descriptors came") };
+    lent.collect::<Vec<_>>().try_into().ok().context("a descriptor is missing")
 }

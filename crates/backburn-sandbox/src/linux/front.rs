@@ -47,7 +47,7 @@ fn attend(request: &Request) -> Result<Report> {
     ensure!(!request.argv.is_empty(), "there is no command to run");
     let signals = signals()?;
     let ((keeper, keepers_end), (mut init, inits_end)) = (UnixStream::pair()?, UnixStream::pair()?);
-    channel::lend_streams(&init)?;
+    channel::lend(&init, &[rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()])?;
     super::stage(super::KEEPER)
         .stdin(OwnedFd::from(keepers_end))
         .stdout(OwnedFd::from(inits_end))

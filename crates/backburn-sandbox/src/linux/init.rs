@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read, Write};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -19,7 +19,7 @@ use serde::Deserialize;
 
 use super::channel::{self, Exit};
 use super::plan::{Layer, Plan};
-use super::{front, mounts, namespaces, restrict};
+use super::{front, lulls, mounts, namespaces, restrict};
 use crate::{Error, network};
 
 static HAS_ENDED: AtomicBool = AtomicBool::new(false);
@@ -37,7 +37,8 @@ fn run(keeper: &UnixStream) -> Result<Exit> {
     // This keeps contained code out of our memory and descriptors, the network's link among them.
     set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     let front = channel::inherited(std::io::stdin())?;
-    let mut streams = channel::borrow_streams(&front)?;
+    let mut streams = channel::borrow(&front)?;
+    let [answers] = channel::borrow(keeper)?.map(UnixStream::from);
     namespaces::raise_loopback()?;
     let mut from_keeper = serde_json::Deserializer::from_reader(BufReader::new(keeper.try_clone()?));
     let mut plan = Plan::deserialize(&mut from_keeper).context("no plan came")?;
@@ -50,13 +51,14 @@ fn run(keeper: &UnixStream) -> Result<Exit> {
 
     let signals = front::signals()?;
     while signals.read_signal()?.is_some() {}
+    let renewed = answers.try_clone()?;
+    std::thread::spawn(move || renew_layers(from_keeper.into_iter().map_while(Result::ok), renewed));
     // Restrictions bind a thread and what it starts, so the rest of this process keeps its rights.
-    let spawning = std::thread::spawn(move || spawn(&plan, streams, stand_ins));
+    let spawning = std::thread::spawn(move || spawn(&plan, streams, stand_ins, &answers));
     let command = match spawning.join().ok().context("the command could not be started")?? {
         Ok(command) => command,
         Err(code) => return Ok(Exit { wait_status: code << 8, left_jobs: false }),
     };
-    std::thread::spawn(move || renew_layers(from_keeper.into_iter().map_while(Result::ok)));
     std::thread::spawn(move || pass_signals_on(front, &signals, command));
     loop {
         if let Some((ended, status)) = retry_on_intr(|| wait(WaitOptions::empty()))?
@@ -69,8 +71,17 @@ fn run(keeper: &UnixStream) -> Result<Exit> {
 }
 
 /// The inner error is the exit code that a shell gives for a program that it can't run.
-fn spawn(plan: &Plan, streams: [OwnedFd; 3], stand_ins: Vec<mounts::StandIn>) -> Result<Result<Pid, i32>> {
-    restrict::this_thread(plan, &streams)?;
+fn spawn(
+    plan: &Plan,
+    streams: [OwnedFd; 3],
+    stand_ins: Vec<mounts::StandIn>,
+    keeper: &UnixStream,
+) -> Result<Result<Pid, i32>> {
+    let listener = restrict::this_thread(plan, &streams)
+        .and_then(|()| lulls::hold_calls().context("calls that make files can't be watched"));
+    // The keeper waits for this, whatever the outcome.
+    channel::lend(keeper, listener.iter().flatten().next().map(AsFd::as_fd).as_slice())?;
+    drop(listener?);
     SigSet::empty().thread_set_mask()?;
     for mounts::StandIn { path, content } in stand_ins {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { continue };
@@ -94,8 +105,9 @@ fn spawn(plan: &Plan, streams: [OwnedFd; 3], stand_ins: Vec<mounts::StandIn>) ->
 }
 
 /// Nothing contained may outlive its protection, or the keeper that watches over it.
-fn renew_layers(mut lapsed: impl Iterator<Item = Layer>) {
-    let _ = lapsed.find(|layer| mounts::renew(layer).is_err() && layer.path().exists());
+fn renew_layers(mut lapsed: impl Iterator<Item = Layer>, mut done: UnixStream) {
+    let _ =
+        lapsed.find(|layer| mounts::renew(layer).is_err() && layer.path().exists() || done.write_all(&[0]).is_err());
     std::process::exit(1);
 }
 

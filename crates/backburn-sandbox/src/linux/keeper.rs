@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
+use std::io::Read;
 use std::net::Shutdown;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::Child;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 use backburn_core::containment::Blocked;
@@ -17,20 +19,31 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use super::caches::Store;
 use super::channel::{self, Exit, Report, Request};
 use super::lapses::Lapses;
+use super::lulls::Lulls;
+use super::newcomers::{Newcomers, Sorted};
 use super::survey::Survey;
 use super::{environment, namespaces, plan};
 use crate::{Error, network};
 
-const BETWEEN_SWEEPS: Timespec = Timespec { tv_sec: 0, tv_nsec: 250_000_000 };
+const BETWEEN_SWEEPS: Duration = Duration::from_millis(250);
+const QUIET_BEFORE_LULL: Duration = Duration::from_millis(2);
+/// A call that ends a lull waits for a sweep, so lulls are this many sweeps' time apart.
+const SWEEPS_BETWEEN_LULLS: u32 = 10;
 /// Contained code chooses how much there is to report.
 const MOST_BLOCKED: usize = 100;
 
 struct Keeper {
     init: Child,
     to_init: UnixStream,
+    /// Brings the listener for calls, then a byte for each layer that is in place again.
+    answers: UnixStream,
     store: Store,
     survey: Survey,
     lapses: Lapses,
+    lulls: Lulls,
+    newcomers: Newcomers,
+    last_sweep: Instant,
+    next_lull: Instant,
     taken: HashSet<PathBuf>,
     hidden: Vec<PathBuf>,
     /// Init's end of the network's link, and the thread that serves the other.
@@ -73,6 +86,10 @@ impl Keeper {
     fn start(request: Request) -> Result<Self> {
         namespaces::become_owner()?;
         let ((link, inits_link), (to_init, inits_end)) = (UnixStream::pair()?, UnixStream::pair()?);
+        let (answers, inits_answers) = UnixStream::pair()?;
+        channel::lend(&to_init, &[inits_answers.as_fd()])?;
+        drop(inits_answers);
+        let start = SystemTime::now();
         let mut command = super::stage(super::INIT);
         command.env_clear().envs(environment::without_secrets(&request.terms.grants));
         command.stdin(OwnedFd::from(channel::inherited(std::io::stdout())?));
@@ -97,12 +114,19 @@ impl Keeper {
         });
         channel::send(&to_init, &plan)?;
         std::env::set_current_dir("/")?;
+        // If init has failed, it is about to say why.
+        let listener = channel::borrow(&answers).ok().map(|[listener]| listener);
         Ok(Self {
             init,
             to_init,
+            answers,
             store,
             survey,
             lapses,
+            lulls: Lulls::watch(listener, start)?,
+            newcomers: Newcomers::default(),
+            last_sweep: Instant::now(),
+            next_lull: Instant::now(),
             taken: HashSet::new(),
             hidden,
             network: Some((inits_link, serving)),
@@ -113,18 +137,39 @@ impl Keeper {
 
     /// Waits a while for init to speak or end, then looks at what has happened. Returns whether it did.
     fn watch(&mut self) -> Result<bool> {
-        let mut ready = [PollFd::new(&self.to_init, PollFlags::IN)];
-        let has_news = rustix::io::retry_on_intr(|| poll(&mut ready, Some(&BETWEEN_SWEEPS)))? > 0;
-        self.collect();
+        let lull = self.lulls.since();
+        let until_sweep = BETWEEN_SWEEPS.saturating_sub(self.last_sweep.elapsed());
+        let until_lull = self.next_lull.saturating_duration_since(Instant::now()).max(QUIET_BEFORE_LULL);
+        let wait = Timespec::try_from(if lull.is_some() { until_sweep } else { until_sweep.min(until_lull) })?;
+        let bell = self.lulls.bell();
+        let mut ready = [PollFd::new(&self.to_init, PollFlags::IN), PollFd::new(&bell, PollFlags::IN)];
+        rustix::io::retry_on_intr(|| poll(&mut ready, Some(&wait)))?;
+        let [has_news, call_waits] = ready.map(|one| !one.revents().is_empty());
+        // A lull's first sweep finds what was made before it.
+        let lull_begins = Instant::now() >= self.next_lull && self.lulls.begin_after(QUIET_BEFORE_LULL);
+        if has_news || call_waits || lull_begins || self.last_sweep.elapsed() >= BETWEEN_SWEEPS {
+            let start = Instant::now();
+            self.collect(lull);
+            if lull_begins {
+                self.next_lull = start + (start.elapsed() * SWEEPS_BETWEEN_LULLS).min(BETWEEN_SWEEPS);
+            }
+        }
+        if call_waits {
+            self.lulls.end()?;
+        }
         Ok(has_news)
     }
 
-    fn collect(&mut self) {
+    fn collect(&mut self, lull: Option<SystemTime>) {
+        let Sorted { planted, adopted } = self.newcomers.sort(self.survey.sweep(), lull);
+        self.last_sweep = Instant::now();
+        adopted.iter().filter_map(|path| self.survey.resolve(path)).for_each(|path| self.lapses.protect(path));
         for layer in self.lapses.take() {
             // If init has gone, there is nothing left to protect it from.
-            let _ = channel::send(&self.to_init, &layer);
+            if channel::send(&self.to_init, &layer).is_ok() {
+                let _ = self.answers.read_exact(&mut [0]);
+            }
         }
-        let planted = self.survey.sweep();
         // A job that puts a file back would keep it in place nearly all the time.
         let persistent = planted.iter().find(|path| self.taken.contains(*path));
         let ended =
@@ -171,7 +216,7 @@ impl Keeper {
         }
         // Init's socket closes before the last of its processes is dead.
         self.init.wait()?;
-        self.collect();
+        self.collect(self.lulls.since());
         self.close_network();
         self.store.keep_unreported(self.blocked.drain(..));
         Ok(())

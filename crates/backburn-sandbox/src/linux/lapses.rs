@@ -8,7 +8,7 @@ use super::plan::{Cover, Layer, Plan};
 use super::private;
 
 /// An inode's number may be used again at once, so its time of birth goes with it.
-type Identity = (u64, Option<std::time::SystemTime>);
+pub type Identity = (u64, Option<std::time::SystemTime>);
 
 fn identity(path: &Path) -> Option<Identity> {
     fs::symlink_metadata(path).ok().filter(|file| !file.is_symlink()).map(|file| (file.ino(), file.created().ok()))
@@ -20,6 +20,13 @@ impl Lapses {
     pub fn watch(plan: &Plan) -> Self {
         let protecting = plan.layers.iter().filter(|layer| !layer.cover.is_writable() && layer.cover != Cover::Granted);
         Self(protecting.map(|layer| (layer.path().into(), layer.cover.clone(), identity(layer.path()))).collect())
+    }
+
+    /// Has `path` made read-only, now and whenever it is saved anew.
+    pub fn protect(&mut self, path: PathBuf) {
+        if !self.0.iter().any(|(known, ..)| *known == path) {
+            self.0.push((path, Cover::ReadOnly, None));
+        }
     }
 
     /// The layers that must be put back.

@@ -10,6 +10,7 @@ use backburn_core::rules::self_protection::REGISTRATIONS;
 
 use super::git;
 use super::listings::{Entry, Kind, Listings, settled_change};
+use super::newcomers::Ground;
 use super::private::list;
 
 /// Folders of other people's code, or of nothing but compiled code.
@@ -35,6 +36,8 @@ pub struct Survey {
     git_folders: HashSet<PathBuf>,
     /// Each repository's submodules, and when its index had last changed.
     submodules: HashMap<PathBuf, (Option<SystemTime>, Vec<PathBuf>)>,
+    /// The folders that only an index led to.
+    indexed: HashSet<PathBuf>,
     existing: HashSet<PathBuf>,
     /// Protected by name, and not there yet.
     absent: Vec<PathBuf>,
@@ -68,19 +71,25 @@ impl Survey {
     }
 
     /// What has appeared that no mount could keep from being made.
-    pub fn sweep(&mut self) -> Vec<PathBuf> {
+    pub fn sweep(&mut self) -> Vec<(PathBuf, Ground)> {
+        // What the host has removed has lost its mount, and anyone can take its name.
+        self.existing.retain(|path| is_there(path));
         let changed = self.listed.iter().filter(|(folder, time)| time.is_none() || last_change(folder) != **time);
         let found = self.walk(changed.map(|(folder, _)| folder.clone()).collect());
         self.listings = Listings::default();
-        let is_new = |path: &PathBuf| !self.existing.contains(path);
-        let controls = found.git_controls.into_iter().filter(is_new).flat_map(|control| git::harmful_parts(&control));
-        let named = self.absent.iter().filter(|path| is_there(path)).cloned();
-        let mut new: Vec<_> = found.guarded.into_iter().filter(is_new).chain(controls).chain(named).collect();
-        // A folder on the way may have become a link, to somewhere that is not ours to sweep.
-        new.retain(|path| path.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder)));
-        new.sort();
-        new.dedup();
-        new
+        let is_indexed = |path: &Path| path.ancestors().any(|folder| self.indexed.contains(folder));
+        let guarded = found.guarded.into_iter().filter(|path| !self.existing.contains(path)).map(|path| {
+            let ground = if path.ends_with(".git") || is_indexed(&path) { Ground::Content } else { Ground::Name };
+            (path, ground)
+        });
+        let controls = found.git_controls.into_iter().filter(|path| !self.existing.contains(path));
+        let named = self.absent.iter().filter(|path| is_there(path)).map(|path| (path.clone(), Ground::Name));
+        guarded.chain(controls.map(|path| (path, Ground::Control))).chain(named).collect()
+    }
+
+    /// What `path` leads to, if that lies in the workspace.
+    pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        path.canonicalize().ok().filter(|real| self.roots.iter().any(|root| real.starts_with(root)))
     }
 
     fn walk(&mut self, mut folders: VecDeque<PathBuf>) -> Found {
@@ -95,6 +104,7 @@ impl Survey {
                 let submodules = self.submodules_of(folder);
                 folders.extend(submodules.into_iter().filter(|folder| self.seen.insert(folder.clone())));
             }
+            self.indexed.extend(folders.iter().cloned());
             if folders.is_empty() {
                 break;
             }
@@ -111,8 +121,7 @@ impl Survey {
         if changed.is_none() || changed != *known {
             (*known, *submodules) = (changed, git::submodules(&git_folder));
         }
-        let is_ours = |folder: &PathBuf| self.roots.iter().any(|root| folder.starts_with(root));
-        submodules.iter().filter_map(|folder| folder.canonicalize().ok()).filter(is_ours).collect()
+        submodules.clone().iter().filter_map(|folder| self.resolve(folder)).collect()
     }
 
     fn visit(&mut self, folder: PathBuf, found: &mut Found, next: &mut VecDeque<PathBuf>) {
