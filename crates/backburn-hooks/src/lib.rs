@@ -10,6 +10,7 @@ mod output;
 mod payload;
 pub mod prefix;
 mod prompt;
+pub mod recorded;
 mod reply;
 mod start;
 mod tool;

@@ -71,6 +71,10 @@ impl Payload {
         Self { client, is_borrowed: false, stage: stage.unwrap_or(Stage::Other), fields: Value::Null }
     }
 
+    pub(crate) fn recorded(client: Client, stage: Stage, fields: Value) -> Self {
+        Self { fields, ..Self::unread(client, Some(stage)) }
+    }
+
     /// Copilot and Cursor run the hooks in Claude Code's settings too.
     fn reader_of_claude_settings(&self) -> Client {
         if self.has(&["cursor_version", "conversation_id"]) {

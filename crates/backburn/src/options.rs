@@ -47,6 +47,15 @@ pub struct StoreOptions {
 }
 
 impl StoreOptions {
+    /// Whether opening it would find something there, and not create it.
+    pub fn exists(&self) -> anyhow::Result<bool> {
+        Ok(match &self.store {
+            Some(StoreLocation::Sqlite(path)) => path.exists(),
+            Some(_) => true,
+            None => backburn_guard::Home::find()?.database().exists(),
+        })
+    }
+
     fn builder(&self) -> Builder {
         self.store.iter().fold(Guard::builder(), |builder, store| builder.store(store.clone()))
     }

@@ -80,6 +80,8 @@ class Responses:
         else:
             arguments = json.dumps(call.arguments)
             item = {"type": "function_call", "call_id": call_id, "name": call.tool, "arguments": arguments}
+            if "." in call.tool:
+                item["namespace"], item["name"] = call.tool.split(".")
         usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
         return _named_events(
             {"type": "response.created", "response": {"id": call_id}},

@@ -1,7 +1,7 @@
 //! What a client's models have used since the last hook. No hook's input says, but three clients' transcripts do.
 
 mod bookmark;
-mod formats;
+pub(crate) mod formats;
 
 use std::fs;
 use std::io;
