@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from harness.apis import Call
 from harness.loopback import Sink
 from harness.rig import Rig
