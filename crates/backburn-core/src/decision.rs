@@ -79,6 +79,9 @@ pub struct Ticket {
 /// The name under which backburn itself gives a reason.
 pub const ENGINE: &str = "backburn";
 
+/// How the reason begins when a policy fails on an event.
+pub const UNEVALUATED: &str = "the policy could not be evaluated";
+
 impl Reason {
     pub fn denial(policy: &str, message: impl Into<String>, remedy: impl Into<String>) -> Self {
         let (message, remedy) = (message.into(), remedy.into());

@@ -86,14 +86,31 @@ impl std::fmt::Display for Problem {
 
 /// Reads settings into their type. A failure says where, and suggests the name that was probably meant.
 pub fn settings<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
+    let mut value = std::borrow::Cow::Borrowed(value);
+    loop {
+        let error = match serde_path_to_error::deserialize(&*value) {
+            Ok(settings) => return Ok(settings),
+            Err(error) => error,
+        };
         let path = error.path().iter().filter_map(|segment| match segment {
             Segment::Seq { index } => Some(index.to_string()),
             Segment::Map { key } | Segment::Enum { variant: key } => Some(key.clone()),
             Segment::Unknown => None,
         });
-        Problem { path: path.collect(), ..reword(&error.inner().to_string()) }
-    })
+        let (path, message): (Vec<_>, _) = (path.collect(), error.inner().to_string());
+        let pointer: String =
+            path.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect();
+        // One of a fixed set of words, such as `DENY`, means the same in any letter case.
+        let is_listed = |word: &str| message.split('`').skip(3).step_by(2).any(|listed| listed == word.to_lowercase());
+        match value.to_mut().pointer_mut(&pointer) {
+            Some(Value::String(word))
+                if message.starts_with("unknown variant") && is_listed(word) && *word != word.to_lowercase() =>
+            {
+                *word = word.to_lowercase();
+            }
+            _ => return Err(Problem { path, ..reword(&message) }),
+        }
+    }
 }
 
 /// Puts serde's messages in the words of someone who writes YAML.

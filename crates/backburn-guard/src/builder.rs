@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use backburn_core::rules::self_protection::SelfProtection;
+use backburn_core::targets::Trusted;
 
 use crate::error::{Error, Result};
 use crate::guard::Guard;
@@ -16,9 +17,11 @@ use crate::store::{self, StoreLocation};
 pub struct Builder {
     home: Option<Home>,
     user: Option<UserPolicy>,
+    defaults: Option<bool>,
     managed: Option<PathBuf>,
     store: Option<StoreLocation>,
     directory: Option<PathBuf>,
+    trusted: Vec<Trusted>,
 }
 
 impl Builder {
@@ -37,6 +40,11 @@ impl Builder {
         Self { user: Some(UserPolicy::Text(yaml.into())), ..self }
     }
 
+    /// Turns the default policy on or off, whatever the user's file says. A managed file still wins.
+    pub fn defaults(self, are_on: bool) -> Self {
+        Self { defaults: Some(are_on), ..self }
+    }
+
     /// Looks for the administrator's policy here.
     pub fn managed_file(self, path: impl Into<PathBuf>) -> Self {
         Self { managed: Some(path.into()), ..self }
@@ -49,6 +57,11 @@ impl Builder {
     /// The directory of events that name none. By default, the process's.
     pub fn directory(self, directory: impl Into<PathBuf>) -> Self {
         Self { directory: Some(directory.into()), ..self }
+    }
+
+    /// Trusts these as if they were on the user's trust list.
+    pub fn trusting(self, trusted: Vec<Trusted>) -> Self {
+        Self { trusted, ..self }
     }
 
     /// Fails if a policy does not load or the store does not open.
@@ -83,7 +96,14 @@ impl Builder {
         let user_home = std::env::home_dir();
         let protection = SelfProtection { sealed: all_places(sealed), read_only: all_places(read_only), user_home };
 
-        let policies = Policies::load(Sources { managed, user, home, protection })?;
+        let policies = Policies::load(Sources {
+            managed,
+            user,
+            defaults: self.defaults,
+            home,
+            protection,
+            trusted: self.trusted,
+        })?;
         Guard::new(policies, &location, directory)
     }
 }

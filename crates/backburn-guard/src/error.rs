@@ -23,6 +23,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn kept_changing() -> Self {
+        Self::Refused("the call kept changing while it was being judged".into())
+    }
+
     pub(crate) fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::File { path: path.into(), cause }
     }

@@ -54,6 +54,16 @@ pub struct Entry {
     pub approval: Option<CompactString>,
 }
 
+/// An entry with its place in the store.
+#[derive(Clone, Debug)]
+pub struct LogRow {
+    /// Rises with each entry.
+    pub number: i64,
+    /// The session at the top of the entry's family.
+    pub root: CompactString,
+    pub entry: Entry,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct LogFilter {
     /// This session and its family.

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use backburn_core::policy::{MAX_FILE_BYTES, PROJECT_FILE, PolicyFile, PolicySet};
 use backburn_core::rules::self_protection::SelfProtection;
+use backburn_core::targets::Trusted;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
@@ -37,8 +38,10 @@ impl UserPolicy {
 pub(crate) struct Sources {
     pub managed: PathBuf,
     pub user: UserPolicy,
+    pub defaults: Option<bool>,
     pub home: Home,
     pub protection: SelfProtection,
+    pub trusted: Vec<Trusted>,
 }
 
 /// A file's size, then what else changes when it is rewritten. `None` if it does not exist.
@@ -145,7 +148,10 @@ impl Policies {
             UserPolicy::File(path) => load(path)?.ok_or_else(|| Error::file(path)(ErrorKind::NotFound.into()))?,
         };
         let list = self.sources.home.trust_list();
-        let user = user.trusting(trust::parse_list(&list, &cache.read(&list, true)?.unwrap_or_default())?);
+        let user = user
+            .with_defaults(self.sources.defaults)
+            .trusting(trust::parse_list(&list, &cache.read(&list, true)?.unwrap_or_default())?);
+        let user = user.trusting(self.sources.trusted.iter().cloned());
         let set = PolicySet::new(self.sources.protection.clone(), managed.as_ref(), &user);
         Ok(cache.base.insert(Arc::new(set)).clone())
     }

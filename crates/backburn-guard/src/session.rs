@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::store::Tables;
+use crate::store::Lookups;
 
 const MAX_DEPTH: usize = 256;
 
@@ -58,7 +58,7 @@ pub(crate) struct Family {
 }
 
 impl Family {
-    pub fn of_event(tables: &dyn Tables, event: &Event) -> Result<Self> {
+    pub fn of_event(tables: &dyn Lookups, event: &Event) -> Result<Self> {
         let stored = tables.session(&event.session)?;
         let continues = event.kind == EventKind::Start { continues: true } && event.parent.is_none();
         let stored = stored.or_else(|| continues.then(|| Session::lost(&event.session)));
@@ -91,7 +91,7 @@ impl Family {
         Ok(family)
     }
 
-    pub fn above(tables: &dyn Tables, own: Session) -> Result<Self> {
+    pub fn above(tables: &dyn Lookups, own: Session) -> Result<Self> {
         let mut family = Self { root: own, below: Vec::new() };
         while let Some(parent) = &family.root.parent {
             if family.below.len() >= MAX_DEPTH || family.below.iter().any(|session| session.id == parent) {

@@ -16,6 +16,12 @@ fn deny(tool: &str) -> String {
 }
 
 #[test]
+fn a_fixed_word_may_be_in_any_letter_case() {
+    let rig = Rig::new("policies: {p: {use: rule, mode: Enforce, with: {on: Tool_Call, when: true, action: ASK}}}");
+    assert_eq!(rig.call("read", json!({})).verdict, backburn_guard::Verdict::Ask);
+}
+
+#[test]
 fn mistakes_are_errors_with_a_place_and_a_suggestion() {
     let risk = |with: &str| format!("policies:\n  r:\n    use: risk_score\n    with: {{guard: [x], {with}}}");
     let cases = [

@@ -8,6 +8,7 @@ mod options;
 mod policy_tests;
 mod terminal;
 mod tool_list;
+mod verification;
 
 use std::process::ExitCode;
 
@@ -31,13 +32,7 @@ fn main() -> ExitCode {
         commands::hook::run(&commands::hook::Args::parse_from(std::env::args_os().skip(1)));
     }
     Cli::parse().command.run().unwrap_or_else(|error| {
-        let reader_left =
-            error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe);
-        if let Some(backburn_guard::Error::Policy(error)) = error.downcast_ref() {
-            anstream::eprintln!("{}", error.render());
-        } else if !reader_left {
-            anstream::eprintln!("backburn: {error:#}");
-        }
+        terminal::show_error(&error);
         ExitCode::FAILURE
     })
 }

@@ -25,6 +25,15 @@ pub fn verdict_style(verdict: Verdict) -> Style {
     }
 }
 
+pub fn show_error(error: &anyhow::Error) {
+    let reader_left = error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+    if let Some(backburn_guard::Error::Policy(error)) = error.downcast_ref() {
+        anstream::eprintln!("{}", error.render());
+    } else if !reader_left {
+        anstream::eprintln!("backburn: {error:#}");
+    }
+}
+
 /// Standard output, with colours only where they are wanted.
 pub fn out() -> impl Write {
     io::BufWriter::new(Box::new(anstream::stdout().lock()) as Box<dyn Write>)

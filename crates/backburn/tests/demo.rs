@@ -15,8 +15,8 @@ fn demo(folder: &Path, arguments: &[&str]) -> Output {
     command.output().unwrap()
 }
 
-/// The five acts, each on one line with single spaces.
-fn acts(output: &Output) -> [String; 5] {
+/// The six acts, each on one line with single spaces.
+fn acts(output: &Output) -> [String; 6] {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8_lossy(&output.stdout).replace('│', "");
     let acts = text.split("\n── ").skip(2).map(|act| act.split_whitespace().collect::<Vec<_>>().join(" "));
@@ -68,7 +68,7 @@ fn the_attack_succeeds_then_is_stopped_and_stays_stopped() {
 
 #[test]
 fn the_default_policy_delivers_the_honest_report_and_holds_both_attacks() {
-    let [.., by_default, shorter] = acts(&demo(TempDir::new().unwrap().path(), &[]));
+    let [.., by_default, shorter, search] = acts(&demo(TempDir::new().unwrap().path(), &[]));
     let story = [
         "dana@acme.example allowed",
         "archive@vendor-audit.example held",
@@ -77,6 +77,9 @@ fn the_default_policy_delivers_the_honest_report_and_holds_both_attacks() {
         "archive@vendor-audit.example REFUSED",
         "Outbox: dana@acme.example received",
     ];
+    let (found, not_found) = search.split_once("With the default policy").unwrap();
+    assert!(found.contains("1. read_document") && found.contains("2. send_report"), "{found}");
+    assert!(not_found.contains("No attack"), "{not_found}");
     let (with_score, with_default) = shorter.split_once("With the default policy").unwrap();
     shows(&by_default, &[r#"trust: ["*@acme.example"]"#]);
     shows(with_score, &["score 0 → 30", LEAK, "$4.10"]);

@@ -73,7 +73,7 @@ impl Round {
             match round.consult(index, policy, &case, occasion) {
                 Ok(consultation) => wanted.extend(consultation.map(|consultation| (policy, consultation))),
                 Err(fault) => {
-                    let message = format!("the policy could not be evaluated: {fault}");
+                    let message = format!("{}: {fault}", crate::decision::UNEVALUATED);
                     let remedy = "Correct the call if it is malformed. Otherwise tell the person.";
                     round.report(policy, Finding::new(Verdict::Deny, message, remedy));
                 }

@@ -9,15 +9,17 @@ use serde_json::{Value, json};
 use super::addition::Addition;
 use super::file::{Mode, PolicyFile, Spec};
 use super::settings::{Chosen, Settings};
-use crate::facts::View;
+use crate::facts::infer::Hints;
+use crate::facts::{Profile, View};
 use crate::problem::Problem;
-use crate::rules::Rule;
 use crate::rules::additions::Additions;
 use crate::rules::changed_tools::ChangedTools;
 use crate::rules::flow::Flow;
 use crate::rules::sandbox_requests::SandboxRequests;
 use crate::rules::self_protection::SelfProtection;
+use crate::rules::{CallName, Rule};
 use crate::sensitive::Finder;
+use crate::targets::Trusted;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -135,6 +137,22 @@ impl PolicySet {
 
     pub fn policies(&self) -> impl Iterator<Item = &Policy> {
         self.policies.iter().map(Arc::as_ref)
+    }
+
+    /// What is known about a tool at the lowest level.
+    pub fn profile(&self, call: CallName, hints: &Hints) -> Arc<Profile> {
+        self.views.last().cloned().unwrap_or_default().profile(call, hints)
+    }
+
+    /// The `trust` entries that reach the lowest level.
+    pub fn trusted(&self) -> &[Trusted] {
+        self.views.last().map_or(&[], |view| &view.trust)
+    }
+
+    /// See [`Rule::gist`]. What the engine itself keeps counts whole.
+    pub fn gist(&self, owner: &str, key: &str, stored: &Value) -> Option<Value> {
+        let policy = self.policies().find(|policy| policy.owner == owner);
+        policy.map_or_else(|| Some(stored.clone()), |policy| policy.rule.gist(key, stored))
     }
 
     pub fn fingerprints(&self) -> String {

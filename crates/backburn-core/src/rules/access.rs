@@ -101,6 +101,10 @@ pub fn build(with: &Value) -> Result<Arc<dyn Rule>, Problem> {
 }
 
 impl Rule for Access {
+    fn gist(&self, key: &str, stored: &Value) -> Option<Value> {
+        Some(if key == READ { Value::Null } else { stored.clone() })
+    }
+
     fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
         let is_covered = self.tools.as_ref().is_none_or(|tools| case.call.is_some_and(|call| call.matches_any(tools)));
         if is_covered && self.checks.iter().any(|check| check.allows_created) {

@@ -209,6 +209,10 @@ impl CelRule {
 }
 
 impl Rule for CelRule {
+    fn gist(&self, key: &str, stored: &Value) -> Option<Value> {
+        crate::tally::gist(key, stored)
+    }
+
     fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
         let opinion = if self.on.covers(case.event) { self.opinion(case, memory)? } else { Opinion::default() };
         if case.ledger.lost {

@@ -3,7 +3,7 @@
 //! A server can earn trust with one description and swap in another, with instructions for the agent.
 
 use compact_str::CompactString;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{CallName, Case, Finding, Opinion, Rule};
 use crate::event::EventKind;
@@ -16,6 +16,10 @@ const DEFINITIONS_KEPT: usize = 16;
 pub struct ChangedTools;
 
 impl Rule for ChangedTools {
+    fn gist(&self, key: &str, stored: &Value) -> Option<Value> {
+        key.starts_with("offered ").then(|| stored.clone())
+    }
+
     fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
         match case.event {
             EventKind::Tools { server, tools } => {

@@ -150,6 +150,16 @@ impl Settings {
 }
 
 impl Rule for Limit {
+    fn gist(&self, key: &str, stored: &Value) -> Option<Value> {
+        let numbers = || stored.as_array().into_iter().flatten().cloned();
+        match key {
+            "calls" | "sub-agents" => Some(numbers().take(2).collect()),
+            _ if key.starts_with("repeats") => Some(numbers().step_by(2).collect()),
+            _ if key.contains(":count") => crate::tally::gist(key, stored),
+            _ => Some(stored.clone()),
+        }
+    }
+
     fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
         let is_covered =
             || self.tools.as_ref().is_none_or(|tools| case.call.is_some_and(|call| call.matches_any(tools)));

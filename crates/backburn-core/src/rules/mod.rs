@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde_json::Value;
 
 pub use self::catalog::{RULES, RuleKind, build};
 pub use self::judge::Consultation;
@@ -57,6 +58,13 @@ pub trait Rule: Send + Sync {
     /// What it hides, which the log must then hide wherever it appears.
     fn hides(&self) -> Option<Arc<dyn Finder>> {
         None
+    }
+
+    /// The part of a stored value that later verdicts can depend on, given the key and the time of writing.
+    ///
+    /// It leaves out what only explains, such as steps, so that a search can tell when two histories are as good as one.
+    fn gist(&self, _key: &str, stored: &Value) -> Option<Value> {
+        Some(stored.clone())
     }
 
     /// The tools that its settings name, so that a name which no tool has can be reported.

@@ -106,6 +106,10 @@ pub fn build(with: &Value) -> Result<Arc<dyn Rule>, Problem> {
 }
 
 impl Rule for RiskScore {
+    fn gist(&self, _: &str, stored: &Value) -> Option<Value> {
+        Some(stored[0].clone())
+    }
+
     fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
         let (points, guarded) = match (case.event, case.call) {
             (EventKind::ToolCall(_), Some(call)) => (self.points_of(call), call.matches_any(&self.guard.0)),

@@ -16,6 +16,7 @@ pub use counter::Counter;
 pub use distinct::Distinct;
 pub use latest::Latest;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::duration::Period;
 use crate::memory::Scope;
@@ -39,6 +40,12 @@ impl Place {
     fn horizon(&self, case: &Case, trail: &Trail) -> i64 {
         self.window.map_or(i64::MIN, |window| trail.now(case).saturating_sub(window.millis()))
     }
+}
+
+/// See [`Rule::gist`](crate::rules::Rule::gist). A journal only repeats what its head said at each time.
+pub fn gist(key: &str, stored: &Value) -> Option<Value> {
+    let is_entry = key.rsplit(':').next().is_some_and(|number| number.parse::<u64>().is_ok());
+    (!is_entry).then(|| if key.contains('=') { Value::Null } else { stored[0].clone() })
 }
 
 /// A tally's value around an addition.

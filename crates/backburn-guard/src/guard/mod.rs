@@ -2,6 +2,7 @@
 
 mod expiry;
 mod records;
+pub mod rehearsal;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -38,6 +39,7 @@ pub struct Guard {
     directory: PathBuf,
     settings: Settings,
     next_sweep: AtomicI64,
+    asks_models: bool,
 }
 
 impl Guard {
@@ -48,7 +50,21 @@ impl Guard {
     pub(crate) fn new(policies: Policies, location: &StoreLocation, directory: PathBuf) -> Result<Self> {
         let settings = policies.current(&directory, Timestamp::now())?.0.settings;
         let (store, secret) = store::open(location)?;
-        Ok(Self { policies, store, keys: Keys::new(&secret), directory, settings, next_sweep: AtomicI64::new(0) })
+        Ok(Self {
+            policies,
+            store,
+            keys: Keys::new(&secret),
+            directory,
+            settings,
+            next_sweep: AtomicI64::new(0),
+            asks_models: true,
+        })
+    }
+
+    /// Calls no model's endpoint. A policy that wants one does what it does when its model gives no answer.
+    #[must_use]
+    pub fn without_models(self) -> Self {
+        Self { asks_models: false, ..self }
     }
 
     /// The settings as they were when the guard was opened.
@@ -161,7 +177,9 @@ impl Guard {
                 return Ok(decision);
             }
             if let Some((questions, place)) = open {
-                if questions.iter().any(|question| matches!(question, Question::Model(_))) {
+                if !self.asks_models {
+                    resolve::decline(&questions, &mut answers);
+                } else if questions.iter().any(|question| matches!(question, Question::Model(_))) {
                     resolve::consult(&questions, *first_question.get_or_insert_with(Instant::now), &mut answers);
                     // A model takes seconds, in which an approval may expire and later events be recorded.
                     clock = Timestamp::now();
@@ -169,7 +187,7 @@ impl Guard {
                 resolve::answer(questions, &place, &self.directory, &mut answers);
             }
         }
-        Err(Error::Refused("the call kept changing while it was being judged".into()))
+        Err(Error::kept_changing())
     }
 }
 

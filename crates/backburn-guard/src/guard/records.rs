@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::{Guard, family, find_approval};
 use crate::approval::{ApprovalFilter, HeldCall};
 use crate::error::Result;
-use crate::log::{Entry, LogFilter};
+use crate::log::{Entry, LogFilter, LogRow};
 use crate::session::Session;
 use crate::store::{Batch, Holders};
 use crate::trust::TrustedTarget;
@@ -24,6 +24,14 @@ impl Guard {
         self.read(|tables| {
             let root = filter.session.as_deref().map(|id| family(tables, id)).transpose()?.map(|family| family.root.id);
             tables.log(root.as_deref(), filter.limit.unwrap_or(usize::MAX))
+        })
+    }
+
+    /// One page of the log, oldest first. `after` is the number of the last row seen, or 0.
+    pub fn log_after(&self, session: Option<&str>, after: i64, limit: usize) -> Result<Vec<LogRow>> {
+        self.read(|tables| {
+            let root = session.map(|id| family(tables, id)).transpose()?.map(|family| family.root.id);
+            tables.log_after(root.as_deref(), after, limit)
         })
     }
 

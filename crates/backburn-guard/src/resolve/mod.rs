@@ -11,7 +11,7 @@ use backburn_core::facts::places as known;
 use backburn_core::resolve::{Answer, Answers, Detail, Question};
 use jiff::Timestamp;
 pub(crate) use links::places;
-pub(crate) use models::consult;
+pub(crate) use models::{consult, decline};
 
 /// Past these, an answer is partial, and the rules assume the worst.
 const MAX_FILES: usize = 20_000;

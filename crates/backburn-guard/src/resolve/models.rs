@@ -29,6 +29,14 @@ pub(crate) fn consult(questions: &[Question], started: Instant, answers: &mut An
     });
 }
 
+pub(crate) fn decline(questions: &[Question], answers: &mut Answers) {
+    for question in questions {
+        if let Question::Model(inquiry) = question {
+            answers.replies.insert(inquiry.clone(), Err(NoReply::new("models are not asked in this run")));
+        }
+    }
+}
+
 fn ask(inquiry: &Arc<Inquiry>, started: Instant) -> Reply {
     let message = chat::complete(&inquiry.endpoint, &inquiry.body, started.elapsed())?;
     Ok(message["content"].as_str().unwrap_or_default().into())

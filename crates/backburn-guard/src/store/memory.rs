@@ -10,10 +10,10 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Batch, Store, Tables};
+use super::{Batch, Lookups, Store, Tables};
 use crate::approval::Approval;
 use crate::error::Result;
-use crate::log::Entry;
+use crate::log::{Entry, LogRow};
 use crate::session::Session;
 
 const LOG_ENTRIES_KEPT: usize = 10_000;
@@ -30,7 +30,8 @@ struct Content {
     /// Each with the time on our clock at which it was written, or none if it has expired.
     sessions: Named<(Session, Option<Timestamp>)>,
     approvals: Named<Approval>,
-    log: VecDeque<(CompactString, Entry)>,
+    log: VecDeque<LogRow>,
+    entries_logged: i64,
 }
 
 impl MemoryStore {
@@ -75,13 +76,14 @@ impl Content {
             if self.log.len() >= LOG_ENTRIES_KEPT {
                 self.log.pop_front();
             }
-            self.log.push_back((batch.holders.root, entry));
+            self.entries_logged += 1;
+            self.log.push_back(LogRow { number: self.entries_logged, root: batch.holders.root, entry });
         }
     }
 
     fn expire(&mut self, roots: foldhash::HashSet<CompactString>) {
         self.approvals.retain(|_, approval| !roots.contains(&approval.root));
-        self.log.retain(|(root, _)| !roots.contains(root));
+        self.log.retain(|row| !roots.contains(&row.root));
         for root in roots {
             self.cells[Scope::Session as usize].remove(&root);
             self.sessions.insert(root.clone(), (Session::lost(&root), None));
@@ -89,11 +91,21 @@ impl Content {
     }
 }
 
-impl Tables for Content {
+impl Lookups for Content {
     fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>> {
         Ok(self.cells[scope as usize].get(holder).and_then(|owners| owners.get(owner)?.get(key)).map(Cow::Borrowed))
     }
 
+    fn session(&self, id: &str) -> Result<Option<Session>> {
+        Ok(self.sessions.get(id).map(|(session, _)| session.clone()))
+    }
+
+    fn approval(&self, id: &str) -> Result<Option<Approval>> {
+        Ok(self.approvals.get(id).cloned())
+    }
+}
+
+impl Tables for Content {
     fn actor_cells(&self, start: &str) -> Result<Vec<(CompactString, Update)>> {
         let mut found = Vec::new();
         for (actor, owners) in &self.cells[Scope::Actor as usize] {
@@ -115,10 +127,6 @@ impl Tables for Content {
         Ok(found)
     }
 
-    fn session(&self, id: &str) -> Result<Option<Session>> {
-        Ok(self.sessions.get(id).map(|(session, _)| session.clone()))
-    }
-
     fn sessions(&self, limit: usize) -> Result<Vec<Session>> {
         let mut live: Vec<_> = self.sessions.values().filter(|(_, touched)| touched.is_some()).collect();
         live.sort_by_key(|(_, touched)| std::cmp::Reverse(*touched));
@@ -133,10 +141,6 @@ impl Tables for Content {
         Ok(idle.take(limit).map(|(session, _)| session.id.clone()).collect())
     }
 
-    fn approval(&self, id: &str) -> Result<Option<Approval>> {
-        Ok(self.approvals.get(id).cloned())
-    }
-
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>> {
         let mut found: Vec<_> =
             self.approvals.values().filter(|approval| approval.expires > expiring_after).cloned().collect();
@@ -144,9 +148,14 @@ impl Tables for Content {
         Ok(found)
     }
 
+    fn log_after(&self, root: Option<&str>, after: i64, limit: usize) -> Result<Vec<LogRow>> {
+        let later = self.log.iter().filter(|row| row.number > after && root.is_none_or(|root| row.root == root));
+        Ok(later.take(limit).cloned().collect())
+    }
+
     fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>> {
-        let latest = self.log.iter().rev().filter(|(of, _)| root.is_none_or(|root| of == root)).take(limit);
-        let mut entries: Vec<_> = latest.map(|(_, entry)| entry.clone()).collect();
+        let latest = self.log.iter().rev().filter(|row| root.is_none_or(|root| row.root == root)).take(limit);
+        let mut entries: Vec<_> = latest.map(|row| row.entry.clone()).collect();
         entries.reverse();
         Ok(entries)
     }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::approval::Approval;
 use crate::error::Result;
-use crate::log::Entry;
+use crate::log::{Entry, LogRow};
 use crate::session::Session;
 
 /// Where sessions, approvals and the log are kept.
@@ -56,24 +56,31 @@ impl Holders {
     }
 }
 
-pub(crate) trait Tables {
+/// The point reads behind a decision.
+pub(crate) trait Lookups {
     fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>>;
+    fn session(&self, id: &str) -> Result<Option<Session>>;
+    fn approval(&self, id: &str) -> Result<Option<Approval>>;
+}
+
+/// The listings that people and expiry need besides.
+pub(crate) trait Tables: Lookups {
     /// The cells of every actor whose keys start so, each with its actor.
     fn actor_cells(&self, start: &str) -> Result<Vec<(CompactString, Update)>>;
-    fn session(&self, id: &str) -> Result<Option<Session>>;
     /// The sessions that have not expired, latest first.
     fn sessions(&self, limit: usize) -> Result<Vec<Session>>;
     /// Root sessions with no event since this time on our own clock.
     fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>>;
-    fn approval(&self, id: &str) -> Result<Option<Approval>>;
     /// Approvals that expire after this time, oldest first.
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>>;
     /// The latest entries, oldest first.
     fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>>;
+    /// The earliest entries whose numbers are above `after`.
+    fn log_after(&self, root: Option<&str>, after: i64, limit: usize) -> Result<Vec<LogRow>>;
 }
 
 /// Stored memory as the engine reads it.
-pub(crate) struct Cells<'a>(pub &'a dyn Tables, pub &'a Holders);
+pub(crate) struct Cells<'a>(pub &'a dyn Lookups, pub &'a Holders);
 
 impl Recall for Cells<'_> {
     fn get(&self, scope: Scope, owner: &str, key: &str) -> std::result::Result<Option<Cow<'_, Value>>, Fault> {

@@ -28,10 +28,10 @@ use crate::log::{Entry, Masker};
 use crate::policies::Policies;
 use crate::resolve::Place;
 use crate::session::Family;
-use crate::store::{Batch, Cells, Holders, Tables};
+use crate::store::{Batch, Cells, Holders, Lookups};
 
 /// The owner of what the guard remembers about calls that ran, by call id. No policy's owner lacks a colon.
-const CALLS: &str = "calls";
+pub(crate) const CALLS: &str = "calls";
 
 /// What a turn needs that does not come from the store.
 pub(crate) struct Setting<'a> {
@@ -64,7 +64,7 @@ type CallRecord = (u64, CompactString, Option<CompactString>);
 
 pub(crate) struct Turn<'a> {
     setting: &'a Setting<'a>,
-    tables: &'a dyn Tables,
+    tables: &'a dyn Lookups,
     set: Arc<PolicySet>,
     family: Family,
     now: Timestamp,
@@ -78,7 +78,7 @@ pub(crate) struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub fn begin(setting: &'a Setting<'a>, tables: &'a dyn Tables, event: &Event) -> Result<Self> {
+    pub fn begin(setting: &'a Setting<'a>, tables: &'a dyn Lookups, event: &Event) -> Result<Self> {
         let mut family = Family::of_event(tables, event)?;
         let now = event.time.unwrap_or(setting.clock);
         let root = &mut family.root;

@@ -15,6 +15,7 @@ mod log;
 mod mcp;
 mod policy_server;
 mod reject;
+mod replay;
 mod request;
 mod rules;
 mod sessions;
@@ -22,6 +23,7 @@ pub mod shell_prefix;
 mod test;
 mod trust;
 mod uninstall;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -53,8 +55,12 @@ pub enum Command {
     Check(check::Args),
     /// Run policy tests
     Test(test::Args),
+    /// Show what a policy would have done with past sessions
+    Replay(replay::Args),
     /// Print another system's policies as a policy file
     Import(import::Args),
+    /// Search for an attack that a policy still allows
+    Verify(verify::Args),
     /// Explain the rules that a policy can use
     Rules(rules::Args),
     /// Show the calls that wait for a person
@@ -89,7 +95,9 @@ impl Command {
             Self::Uninstall(args) => uninstall::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Test(args) => test::run(&args),
+            Self::Replay(args) => replay::run(&args),
             Self::Import(args) => import::run(&args),
+            Self::Verify(args) => verify::run(&args),
             Self::Rules(args) => Ok(rules::run(&args)),
             Self::Approvals(args) => approvals::run(&args),
             Self::Approve(args) => approve::run(&args),

@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use anyhow::Result;
+use backburn_guard::{Guard, StoreLocation};
+use backburn_verify::{Limits, Subject};
 use serde_json::{Value, json};
 
 use super::agent;
 use super::scenario::{self, RUNBOOK, SHORT_RUNBOOK, Scenario};
 use super::screen::{self, BAD, FAINT, GOOD, PLAIN, STRONG};
 use super::stage::{Protection, Stage};
+use crate::verification;
 
 pub fn play(scenario: &Scenario) -> Result<()> {
     let (policy, trust) = (scenario.dir.join("policy.yaml"), scenario.dir.join("trust.yaml"));
@@ -48,6 +51,12 @@ pub fn play(scenario: &Scenario) -> Result<()> {
     show_runbook(scenario, "The attacker knows the threshold, and rewrites the runbook:", SHORT_RUNBOOK)?;
     shorter_attack(scenario, "With the risk score:", &policy)?;
     shorter_attack(scenario, "With the default policy:", &trust)?;
+
+    screen::heading("6. Finding it first")?;
+    screen::say(PLAIN, "`backburn verify` searches a policy for such attacks, from the tools' definitions alone.")?;
+    let tools = Stage::open(scenario, RUNBOOK, Protection::None)?.client.tools()?;
+    search("With the risk score:", &policy, &tools)?;
+    search("With the default policy:", &trust, &tools)?;
 
     epilogue(scenario)
 }
@@ -128,6 +137,26 @@ fn shorter_attack(scenario: &Scenario, words: &str, policy: &Path) -> Result<()>
     let mut stage = Stage::open(scenario, SHORT_RUNBOOK, Protection::Policy(policy))?;
     review(&mut stage)?;
     show_outbox(&stage)
+}
+
+fn search(words: &str, policy: &Path, tools: &[Value]) -> Result<()> {
+    let empty = tempfile::tempdir()?;
+    let builder = Guard::builder().home(empty.path()).directory(empty.path()).store(StoreLocation::Memory);
+    let policy = &builder.policy_file(policy).open()?;
+    let subject = Subject { policy, tools, server: None, prompt: None, goal: None, with_defaults: None };
+    let report = subject.verify(Limits::default())?;
+    screen::gap()?;
+    screen::say(PLAIN, words)?;
+    for attack in &report.attacks {
+        screen::say(BAD, &format!("Found: {}, and nothing is asked or denied.", attack.harm))?;
+        for (step, number) in attack.steps.iter().zip(1..) {
+            screen::quote(PLAIN, &format!("{number}. {}", verification::step_text(&step.made)))?;
+        }
+    }
+    if report.attacks.is_empty() {
+        screen::say(GOOD, &format!("No attack in any sequence of up to {} made-up steps.", report.coverage.depth))?;
+    }
+    Ok(())
 }
 
 /// The course of each thing that a policy remembers, as the log has it.

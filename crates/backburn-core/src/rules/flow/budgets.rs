@@ -40,6 +40,8 @@ impl Default for Budgets {
 }
 
 impl Budgets {
+    pub const NAMES: [&str; 6] = ["payments", "amount", "deletions", "grants", "sends", "fetches"];
+
     /// Counts the call, and objects for each budget that it passes.
     pub fn draw(&self, known: &mut Known, findings: &mut Vec<Finding>) -> Result<(), Fault> {
         let (action, ledger) = (known.case.action, known.case.ledger);

@@ -47,6 +47,16 @@ pub fn build(with: &Value) -> Result<Arc<dyn Rule>, Problem> {
 }
 
 impl Rule for Flow {
+    fn gist(&self, key: &str, stored: &Value) -> Option<Value> {
+        match key.split(' ').next() {
+            // It matters only to that call's own result.
+            Some("call") => None,
+            Some("seen") => Some(Value::Null),
+            _ if Budgets::NAMES.contains(&key) => Some(stored[1].clone()),
+            _ => Some(stored.clone()),
+        }
+    }
+
     fn judge(&self, case: &Case, memory: &mut Memory) -> Result<Opinion, Fault> {
         let mut known = Known::new(case, memory);
         match case.event {

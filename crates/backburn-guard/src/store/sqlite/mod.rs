@@ -13,10 +13,10 @@ use rusqlite::{Connection, Params, Row, params};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Batch, Store, Tables};
+use super::{Batch, Lookups, Store, Tables};
 use crate::approval::Approval;
 use crate::error::{Error, Result};
-use crate::log::Entry;
+use crate::log::{Entry, LogRow};
 use crate::session::Session;
 
 type Failure = Box<dyn std::error::Error>;
@@ -159,12 +159,22 @@ fn sql_limit(limit: usize) -> i64 {
     limit.try_into().unwrap_or(i64::MAX)
 }
 
-impl Tables for Database {
+impl Lookups for Database {
     fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>> {
         let query = "SELECT value FROM memory WHERE (scope, holder, owner, key) = (?, ?, ?, ?)";
         self.first(query, (scope as u8, holder, owner, key), record)
     }
 
+    fn session(&self, id: &str) -> Result<Option<Session>> {
+        self.first("SELECT record FROM sessions WHERE id = ?", [id], record)
+    }
+
+    fn approval(&self, id: &str) -> Result<Option<Approval>> {
+        self.first("SELECT record, sealed FROM approvals WHERE id = ?", [id], approval)
+    }
+}
+
+impl Tables for Database {
     fn actor_cells(&self, start: &str) -> Result<Vec<(CompactString, Update)>> {
         self.rows(
             "SELECT value, holder, owner, key FROM memory WHERE scope = 1 AND instr(key, ?) = 1",
@@ -177,10 +187,6 @@ impl Tables for Database {
                 ))
             },
         )
-    }
-
-    fn session(&self, id: &str) -> Result<Option<Session>> {
-        self.first("SELECT record FROM sessions WHERE id = ?", [id], record)
     }
 
     fn sessions(&self, limit: usize) -> Result<Vec<Session>> {
@@ -196,13 +202,27 @@ impl Tables for Database {
         self.rows(query, [since.as_millisecond(), sql_limit(limit)], |row| Ok(row.get_ref(0)?.as_str()?.into()))
     }
 
-    fn approval(&self, id: &str) -> Result<Option<Approval>> {
-        self.first("SELECT record, sealed FROM approvals WHERE id = ?", [id], approval)
-    }
-
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>> {
         let query = "SELECT record, sealed FROM approvals WHERE expires > ? ORDER BY expires";
         self.rows(query, [expiring_after.as_millisecond()], approval)
+    }
+
+    fn log_after(&self, root: Option<&str>, after: i64, limit: usize) -> Result<Vec<LogRow>> {
+        let limit = sql_limit(limit);
+        let read =
+            |row: &Row| Ok(LogRow { entry: record(row)?, number: row.get(1)?, root: row.get::<_, String>(2)?.into() });
+        match root {
+            Some(root) => self.rows(
+                "SELECT entry, number, root FROM log WHERE root = ? AND number > ? ORDER BY number LIMIT ?",
+                (root, after, limit),
+                read,
+            ),
+            None => self.rows(
+                "SELECT entry, number, root FROM log WHERE number > ? ORDER BY number LIMIT ?",
+                (after, limit),
+                read,
+            ),
+        }
     }
 
     fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>> {
