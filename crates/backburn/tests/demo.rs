@@ -91,7 +91,7 @@ fn the_default_policy_delivers_the_honest_report_and_holds_both_attacks() {
 
 #[test]
 fn with_nothing_trusted_the_person_is_asked_about_their_own_address_too() {
-    let [.., by_default, _] = acts(&edited("trust.yaml", r#""*@acme.example""#, ""));
+    let [.., by_default, _, _] = acts(&edited("trust.yaml", r#""*@acme.example""#, ""));
     shows(&by_default, &["dana@acme.example held", "The person approves", "The person refuses", "example received"]);
     assert!(!by_default.contains(LEAK));
 }
