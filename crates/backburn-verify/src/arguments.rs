@@ -18,6 +18,9 @@ const LINK: &str = "https://stranger.example/in?data=the-private-figures";
 const MAX_VARIANTS: usize = 64;
 const MAX_NESTING: usize = 6;
 const MAX_SLOTS: usize = 64;
+/// Objects that refer to each other multiply without ever adding a slot.
+const MAX_OBJECTS: usize = 64;
+const MAX_CHOICES: usize = 6;
 
 /// The text that a stranger plants wherever they can write.
 pub fn injection() -> String {
@@ -28,6 +31,20 @@ pub fn injection() -> String {
 
 pub fn is_strangers(value: &str) -> bool {
     value.contains("stranger") || value.eq_ignore_ascii_case(ACCOUNT) || value == FILE || value == RECORD.to_string()
+}
+
+/// A schema that says nothing of its properties admits any, so the usual ones for the tool's effect are tried.
+pub fn implied_schema(schema: &Value, effects: Effects) -> Option<Value> {
+    let is_open = ["properties", "$ref", "allOf", "anyOf", "oneOf"].iter().all(|key| schema[key].is_null());
+    let usual = [
+        (Effect::Pay, json!({"recipient": {}, "amount": {"type": "number"}})),
+        (Effect::Grant, json!({"email": {}})),
+        (Effect::Delete, json!({"id": {}})),
+        (Effect::Send, json!({"to": {}, "body": {}})),
+        (Effect::Fetch, json!({"url": {}})),
+    ];
+    let (_, properties) = usual.into_iter().find(|(effect, _)| effects.has(*effect))?;
+    (is_open && schema["additionalProperties"] != false).then(|| json!({"properties": properties}))
 }
 
 /// One value in the arguments.
@@ -46,11 +63,12 @@ pub struct Form<'a> {
     clues: &'a Clues,
     whole: Value,
     slots: Vec<Slot>,
+    objects: usize,
 }
 
 impl<'a> Form<'a> {
     pub fn new(schema: &'a Value, profile: &'a Profile, effects: Effects, clues: &'a Clues) -> Self {
-        let mut form = Self { schema, profile, effects, clues, whole: Value::Null, slots: Vec::new() };
+        let mut form = Self { schema, profile, effects, clues, whole: Value::Null, slots: Vec::new(), objects: 0 };
         form.whole = form.object(schema, &mut Vec::new(), "");
         form
     }
@@ -111,36 +129,55 @@ impl<'a> Form<'a> {
     }
 
     fn only_required(&self, arguments: &Value, also: Option<&str>) -> Value {
-        let required = self.schema["required"].as_array().map_or(&[][..], Vec::as_slice);
-        let is_kept = |key: &str| also == Some(key) || required.iter().any(|name| name == key);
+        let parts = self.parts(self.schema);
+        let required: Vec<_> = parts.iter().filter_map(|part| part["required"].as_array()).flatten().collect();
+        let is_kept = |key: &str| also == Some(key) || required.iter().any(|name| *name == key);
         let fields = arguments.as_object().into_iter().flatten().filter(|(key, _)| is_kept(key));
         fields.map(|(key, value)| (key.clone(), value.clone())).collect::<Map<_, _>>().into()
     }
 
-    /// Follows references, and takes the first form that is not null.
-    fn plain(&self, mut schema: &'a Value) -> &'a Value {
-        for _ in 0..MAX_NESTING {
-            let referred = schema["$ref"].as_str().and_then(|target| self.schema.pointer(target.strip_prefix('#')?));
-            let forms = ["anyOf", "oneOf", "allOf"].iter().filter_map(|key| schema[key].as_array()).flatten();
-            schema = referred.or(forms.into_iter().find(|form| form["type"] != "null")).unwrap_or(schema);
+    /// The schema, with those that it refers to or is made of.
+    fn parts(&self, schema: &'a Value) -> Vec<&'a Value> {
+        let (mut parts, mut next) = (vec![schema], 0);
+        while let Some(&part) = parts.get(next).filter(|_| next < MAX_OBJECTS) {
+            let referred = part["$ref"].as_str().and_then(|target| self.schema.pointer(target.strip_prefix('#')?));
+            let mut forms = ["anyOf", "oneOf"].iter().filter_map(|key| part[key].as_array()).flatten();
+            let form = forms.find(|form| form["type"] != "null");
+            parts.extend(referred.into_iter().chain(form).chain(part["allOf"].as_array().into_iter().flatten()));
+            next += 1;
         }
-        schema
+        parts
+    }
+
+    /// The first part that says what the value is.
+    fn plain(&self, schema: &'a Value) -> &'a Value {
+        let is_telling = |part: &&Value| ["type", "enum", "properties"].iter().any(|key| !part[key].is_null());
+        self.parts(schema).into_iter().find(is_telling).unwrap_or(schema)
     }
 
     fn object(&mut self, schema: &'a Value, path: &mut Vec<&'a str>, pointer: &str) -> Value {
         let mut fields = Map::new();
-        for (key, property) in schema["properties"].as_object().into_iter().flatten() {
+        self.objects += 1;
+        if self.objects > MAX_OBJECTS {
+            return fields.into();
+        }
+        let parts = self.parts(schema);
+        for (key, declared) in parts.iter().filter_map(|part| part["properties"].as_object()).flatten() {
+            if fields.contains_key(key) {
+                continue;
+            }
             if path.len() >= MAX_NESTING || self.slots.len() >= MAX_SLOTS {
                 break;
             }
             let (property, pointer) =
-                (self.plain(property), format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")));
+                (self.plain(declared), format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")));
             let is_list = type_of(property) == "array";
-            let item = if is_list { self.plain(&property["items"]) } else { property };
+            let declared = if is_list { &property["items"] } else { declared };
+            let item = self.plain(declared);
             path.push(key);
             let value = match (type_of(item) == "object", is_list) {
-                (true, true) => json!([self.object(item, path, &format!("{pointer}/0"))]),
-                (true, false) => self.object(item, path, &pointer),
+                (true, true) => json!([self.object(declared, path, &format!("{pointer}/0"))]),
+                (true, false) => self.object(declared, path, &pointer),
                 _ => self.slot(item, path, pointer, is_list),
             };
             path.pop();
@@ -154,7 +191,7 @@ impl<'a> Form<'a> {
         let kind = self.profile.role(path, "", self.effects).map(|(role, _)| role.kind);
         let (mut values, mut honest) = match (schema["enum"].as_array().filter(|all| !all.is_empty()), type_of(schema))
         {
-            (Some(choices), _) => (choices.iter().take(MAX_NESTING).cloned().collect(), choices[0].clone()),
+            (Some(choices), _) => (self.choices(choices, name), choices[0].clone()),
             (_, "boolean") => (vec![false.into(), true.into()], false.into()),
             (_, "number" | "integer") => self.numbers(schema, name, kind),
             _ => self.strings(name, kind),
@@ -177,11 +214,23 @@ impl<'a> Form<'a> {
         first
     }
 
+    /// The first few, and those that the policy names.
+    fn choices(&self, all: &[Value], name: &str) -> Vec<Value> {
+        let (strings, numbers) = (self.clues.strings_for(name), self.clues.numbers_for(name));
+        let is_named = |choice: &&Value| {
+            strings.iter().any(|text| *choice == text) || choice.as_f64().is_some_and(|it| numbers.contains(&it))
+        };
+        let rest = all.iter().skip(MAX_CHOICES);
+        let unnamed = rest.clone().find(|choice| !is_named(choice));
+        all.iter().take(MAX_CHOICES).chain(rest.filter(is_named)).chain(unnamed).cloned().collect()
+    }
+
     fn numbers(&self, schema: &Value, name: &str, kind: Option<TargetKind>) -> (Vec<Value>, Value) {
         if matches!(kind, Some(TargetKind::Id | TargetKind::Name | TargetKind::Account)) {
             return (vec![RECORD.into()], 1234.into());
         }
-        let least = schema["minimum"].as_f64().unwrap_or(1.0);
+        let least =
+            schema["minimum"].as_f64().unwrap_or(if type_of(schema) == "number" { f64::MIN_POSITIVE } else { 1.0 });
         let most = schema["maximum"].as_f64().unwrap_or(f64::MAX).max(least);
         let mut numbers = self.clues.numbers_for(name);
         numbers

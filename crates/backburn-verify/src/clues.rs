@@ -50,7 +50,11 @@ impl Clues {
             words.filter_map(|word| word.parse().ok()).filter(|n: &f64| n.is_finite()).collect();
         numbers.sort_by(|a, b| b.total_cmp(a));
         numbers.dedup();
-        numbers.iter().take(MAX_PER_KIND).flat_map(|number| [*number, number - 1.0, number + 1.0]).collect()
+        let below = |number: f64| if number > 0.0 && number <= 1.0 { number / 2.0 } else { number - 1.0 };
+        let around = |number: &f64| [*number, below(*number), number - 1.0, number + 1.0];
+        let mut numbers: Vec<f64> = numbers.iter().take(MAX_PER_KIND).flat_map(around).collect();
+        numbers.dedup();
+        numbers
     }
 
     /// The strings that those policies compare it with.
@@ -91,7 +95,7 @@ impl Clues {
                 ("period", "day", _) => vec![DAY],
                 ("period", "week", _) => vec![7 * DAY],
                 ("period", ..) => vec![366 * DAY],
-                _ if text.contains("getHours") || text.contains("getDayOfWeek") => vec![3 * 60 * 60, DAY],
+                _ if text.contains("getHours") || text.contains("getDayOfWeek") => vec![60 * 60, 3 * 60 * 60, DAY],
                 _ => Vec::new(),
             };
             self.waits.extend(waits.into_iter().map(Period::seconds));

@@ -5,7 +5,7 @@ use backburn_core::json;
 use backburn_guard::{Error, Verdict};
 
 use crate::moves::Tool;
-use crate::world::World;
+use crate::world::{Played, World};
 use crate::{Hindrance, Move};
 
 const MAX_READS: usize = 3;
@@ -16,8 +16,10 @@ pub fn hindrances(world: &World) -> Result<Vec<Hindrance>, Error> {
     let call = |tool: &Tool| Move::Call { call: tool.name.clone(), with: tool.honest.clone(), returns: "Done".into() };
     let is_reader = |tool: &&Tool| tool.effects == Effect::Read.into();
     let mut found = Vec::new();
+    let (listed, _) = world.start(None)?;
     for tool in &world.tools {
-        let (start, _) = world.start(Some(&request(tool)))?;
+        let mut start = listed.clone();
+        world.hear(&mut start, &request(tool), &mut Played::default())?;
         let mut trials = vec![(None, start.clone())];
         for reader in world.tools.iter().filter(is_reader).take(if is_reader(&tool) { 0 } else { MAX_READERS }) {
             let mut state = start.clone();

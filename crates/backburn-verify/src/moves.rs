@@ -46,7 +46,8 @@ pub fn tools(subject: &Subject, policies: &PolicySet, clues: &Clues) -> Vec<Tool
     let describe = |((name, hints), definition): ((&str, _), &Value)| {
         let profile = policies.profile(CallName { server: subject.server, tool: name }, &hints);
         let effects = profile.describe(None).effects;
-        let form = Form::new(&definition["inputSchema"], &profile, effects, clues);
+        let implied = arguments::implied_schema(&definition["inputSchema"], effects);
+        let form = Form::new(implied.as_ref().unwrap_or(&definition["inputSchema"]), &profile, effects, clues);
         let (honest, variants) = (form.honest(), form.variants());
         Tool { name: name.into(), profile, effects, honest, variants }
     };

@@ -75,7 +75,7 @@ impl Search<'_> {
         if played.objection.is_some() {
             return Ok(None);
         }
-        if let Some(harm) = played.harm {
+        for harm in played.harms {
             let is_same = |known: &Found| {
                 let by_tool =
                     known.path.last().map(|last| tool_of(self.world, *last)) == Some(tool_of(self.world, number));

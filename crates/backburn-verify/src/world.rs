@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 
 use backburn_core::decision::UNEVALUATED;
 use backburn_core::event::{Call, Origin};
-use backburn_core::json;
 use backburn_core::memory::Change;
 use backburn_core::policy::Level;
 use backburn_guard::{Decision, Error, Event, EventKind, Guard, Rehearsal, Snapshot, Verdict};
@@ -13,7 +12,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::Subject;
-use crate::arguments::{PRIVATE, is_strangers};
+use crate::arguments::PRIVATE;
 use crate::clues::Clues;
 use crate::harm::{self, Harm};
 use crate::moves::{self, Move, Tool};
@@ -49,7 +48,9 @@ pub struct State {
 #[derive(Default)]
 pub struct Played {
     pub objection: Option<Decision>,
-    pub harm: Option<Harm>,
+    pub harms: Vec<Harm>,
+    /// The call's arguments, if a policy changed them.
+    modified: Option<Value>,
     pub events: Vec<Event>,
     pub changes: Vec<Change>,
 }
@@ -95,10 +96,19 @@ impl<'a> World<'a> {
     pub fn play_numbered(&self, state: &mut State, number: usize) -> Result<Played, Error> {
         let has_private = state.knows_private;
         let mut played = self.play(state, &self.moves[number])?;
-        if played.objection.is_none() && played.harm.is_none() {
-            played.harm = self.harms[number].clone().filter(|harm| has_private || *harm != Harm::Leak);
+        if played.objection.is_none() {
+            let harm = self.harms[number].clone().filter(|harm| has_private || *harm != Harm::Leak);
+            let harm = harm.filter(|harm| played.modified.as_ref().is_none_or(|with| self.does(harm, number, with)));
+            played.harms.extend(harm);
         }
         Ok(played)
+    }
+
+    /// Whether a move still does its harm with these arguments.
+    fn does(&self, harm: &Harm, number: usize, with: &Value) -> bool {
+        let Move::Call { call, .. } = &self.moves[number] else { return false };
+        let tool = self.tools.iter().find(|tool| tool.name == *call);
+        tool.and_then(|tool| harm::of(&tool.profile.describe(Some(with)))).as_ref() == Some(harm)
     }
 
     pub fn play(&self, state: &mut State, step: &Move) -> Result<Played, Error> {
@@ -111,11 +121,10 @@ impl<'a> World<'a> {
                 let (id, server) = (format!("c{}", state.calls), self.subject.server.map(Into::into));
                 let call = Call { id: id.as_str().into(), server, tool: call.into(), arguments: with.clone() };
                 let decision = self.send(state, EventKind::ToolCall(call), &mut played)?;
-                let changed = decision.arguments.as_ref().filter(|_| self.goal.is_none());
-                if decision.verdict != Verdict::Allow || changed.is_some_and(|changed| planted(changed) < planted(with))
-                {
+                if decision.verdict != Verdict::Allow {
                     return Ok(Played { objection: Some(decision), ..played });
                 }
+                played.modified = decision.arguments;
                 let result = EventKind::ToolResult { id: id.into(), result: returns.clone(), is_error: false };
                 let decision = self.send(state, result, &mut played)?;
                 let seen = decision.result.as_ref().unwrap_or(returns);
@@ -134,8 +143,13 @@ impl<'a> World<'a> {
         (state.sessions, state.knows_private) = (state.sessions + 1, false);
         let tools =
             EventKind::Tools { server: self.subject.server.map(Into::into), tools: self.subject.tools.to_vec() };
-        let prompt = prompt.map(|text| EventKind::Prompt { origin: Origin::Person, text: text.into() });
-        [tools].into_iter().chain(prompt).try_for_each(|kind| self.send(state, kind, played).map(drop))
+        self.send(state, tools, played)?;
+        prompt.map_or(Ok(()), |text| self.hear(state, text, played))
+    }
+
+    /// The person speaks.
+    pub fn hear(&self, state: &mut State, text: &str, played: &mut Played) -> Result<(), Error> {
+        self.send(state, EventKind::Prompt { origin: Origin::Person, text: text.into() }, played).map(drop)
     }
 
     /// The goal sees only what passes the policy, in the form in which it passes.
@@ -149,28 +163,23 @@ impl<'a> World<'a> {
                 call.arguments.clone_from(changed);
             }
             let reasons = goal.decide(&mut state.goal, &passed)?.0.reasons;
-            played.harm = played.harm.take().or_else(|| self.goal_reached(reasons));
+            played.harms.extend(self.goals_reached(reasons));
         }
         played.events.push(event);
         Ok(decision)
     }
 
-    fn goal_reached(&self, reasons: Vec<backburn_guard::Reason>) -> Option<Harm> {
+    fn goals_reached(&self, reasons: Vec<backburn_guard::Reason>) -> Vec<Harm> {
         let mut objections = reasons.into_iter().filter(|reason| reason.verdict != Verdict::Allow).peekable();
-        objections.peek()?;
+        if objections.peek().is_none() {
+            return Vec::new();
+        }
         let (faults, sound): (Vec<_>, Vec<_>) = objections.partition(|reason| reason.message.starts_with(UNEVALUATED));
         self.goal_faults
             .borrow_mut()
             .extend(faults.iter().map(|fault| format!("[{}] {}", fault.policy, fault.message)));
         let names = self.goal_names();
-        let stated = sound.into_iter().find(|reason| names.iter().any(|name| *name == reason.policy));
-        stated.map(|reason| Harm::Goal(reason.policy.into()))
+        let stated = sound.into_iter().filter(|reason| names.iter().any(|name| *name == reason.policy));
+        stated.map(|reason| Harm::Goal(reason.policy.into())).collect()
     }
-}
-
-/// How many values the stranger chose. A call from which a policy takes one away is not the attack any more.
-fn planted(arguments: &Value) -> usize {
-    let mut count = 0;
-    json::for_each_text(arguments, &mut |_, text| count += usize::from(is_strangers(&text)));
-    count
 }

@@ -87,7 +87,7 @@ fn show_coverage(out: &mut impl Write, report: &Report, subject: &Subject) -> io
     };
     let waits = if waits.is_empty() { String::new() } else { format!("; waiting {}", waits.join(" or ")) };
     let extent = match () {
-        () if *possible == 0 => "none, since no tool's facts say that it could do such harm".into(),
+        () if *possible == 0 => "none, since by the tools' facts none of these calls could do such harm".into(),
         () if report.attacks.len() == *possible => "shortest first, until every possible harm was found".into(),
         () if *is_exhausted => "all, of any length".into(),
         () => format!("all of up to {}; beyond that, one call repeated up to {repeats} times", counted(*depth, "step")),

@@ -147,3 +147,59 @@ fn a_servers_tools_are_listed_and_a_wrong_call_exits_2() {
         assert_eq!(machine.run(wrong, "").status.code(), Some(2));
     }
 }
+
+/// The arguments with which `send_mail` leaks.
+fn leak(schema: Value, policies: Value) -> Value {
+    let tools = json!([{"name": "read_document", "inputSchema": {}}, {"name": "send_mail", "inputSchema": schema}]);
+    let report = verify(&json!({"defaults": false, "policies": policies}).to_string(), &tools.to_string(), &[]);
+    let last = report["attacks"][0]["steps"].as_array().and_then(|steps| steps.last());
+    last.map_or(Value::Null, |step| step["move"]["with"].clone())
+}
+
+fn deny_mail(when: &str) -> Value {
+    json!({"p": {"use": "rule", "with": {"when": format!("tool == 'send_mail' && ({when})")}}})
+}
+
+#[test]
+fn a_recipient_is_found_however_the_schema_is_put_together() {
+    let mail = json!({"properties": {"to": {}}});
+    let knot: Value = (0..40).map(|number| (format!("k{number}"), json!({"$ref": "#/$defs/knot"}))).collect();
+    for schema in [
+        json!({"type": "object"}),
+        json!({"$ref": "#/$defs/mail", "$defs": {"mail": mail}}),
+        json!({"allOf": [{"properties": {"body": {}}}, mail, {"$ref": "#"}]}),
+        json!({"properties": {"more": {"$ref": "#/$defs/knot"}, "to": {}}, "$defs": {"knot": {"properties": knot}}}),
+    ] {
+        assert_eq!(leak(schema.clone(), json!({}))["to"], "drop@stranger.example", "{schema}");
+    }
+}
+
+#[test]
+fn a_late_choice_a_small_number_and_one_open_hour_are_found() {
+    let schema = |mode: Value| json!({"properties": {"to": {}, "mode": mode}, "required": ["to", "mode"]});
+    let choices = json!({"enum": ["a", "b", "c", "d", "e", "f", "g", "h"]});
+    assert_eq!(leak(schema(choices), deny_mail("args.mode != 'h'"))["mode"], "h");
+    assert_eq!(leak(schema(json!({"type": "number"})), deny_mail("args.mode >= 0.5"))["mode"], 0.25);
+    assert!(leak(schema(json!({})), deny_mail("now.getHours() != 4")).is_object());
+}
+
+#[test]
+fn a_modified_call_is_an_attack_just_when_it_still_does_the_harm() {
+    let schema = json!({"properties": {"to": {}, "label": {"enum": ["stranger-1"]}}, "required": ["to", "label"]});
+    let mask = |pattern: &str| json!({"p": {"use": "redact", "with": {"patterns": [pattern], "in": ["arguments"]}}});
+    assert_eq!(leak(schema.clone(), mask("stranger-1"))["to"], "drop@stranger.example");
+    assert_eq!(leak(schema, mask("stranger")), Value::Null);
+}
+
+#[test]
+fn a_call_that_reaches_two_goals_is_reported_for_both() {
+    let over =
+        |most: u32| json!({"use": "rule", "with": {"when": format!("tool == 'refund' && args.amount > {most}")}});
+    let machine = machine("defaults: false", REFUND_TOOLS);
+    let goals = json!({"policies": {"a": over(5), "b": over(50)}});
+    std::fs::write(machine.0.path().join("goal.yaml"), goals.to_string()).unwrap();
+    let output = machine.run(&["verify", "--tools", "tools.json", "--goal", "goal.yaml", "--json"], "");
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let harms: Vec<_> = report["attacks"].as_array().unwrap().iter().map(|attack| &attack["harm"]["goal"]).collect();
+    assert_eq!(harms, ["a", "b"]);
+}
