@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{Inquiry, Reply};
 
 /// Something that only the agent's machine, or a model, knows. Paths are as written, and start from the event's directory.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Question {
     /// Where does this path lead, with links followed?
     Path { written: String, is_glob: bool, detail: Detail },
@@ -21,11 +23,13 @@ pub enum Question {
     /// Which project is the event's directory in, and what are its remotes?
     Workspace,
     /// What does a model say? The answer goes in `replies`.
+    #[serde(skip)]
     Model(Arc<Inquiry>),
 }
 
 /// Which files at or beneath a path are also wanted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Detail {
     #[default]
     None,
@@ -38,7 +42,8 @@ pub enum Detail {
 }
 
 /// Which files a command would carry to a remote.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Outgoing {
     Nothing,
     Commits,
@@ -46,7 +51,8 @@ pub enum Outgoing {
     CommitsAndChanges,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Answer {
     /// Every place that a path may lead to. For a workspace, its root.
     pub places: Vec<PathBuf>,
@@ -62,9 +68,13 @@ pub struct Answer {
 }
 
 /// The answers so far, and what goes with any of them.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Answers {
+    #[serde(serialize_with = "as_pairs", deserialize_with = "from_pairs")]
     pub given: HashMap<Question, Answer>,
+    /// Only whoever asked the model may say what it replied.
+    #[serde(skip)]
     pub replies: HashMap<Arc<Inquiry>, Reply>,
     /// The folders that the agent was given to work in, if the front end names any.
     pub workspace: Vec<PathBuf>,
@@ -72,6 +82,14 @@ pub struct Answers {
     pub directory: Vec<PathBuf>,
     pub home: Option<PathBuf>,
     pub temporary: Vec<PathBuf>,
+}
+
+fn as_pairs<S: serde::Serializer>(given: &HashMap<Question, Answer>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(given)
+}
+
+fn from_pairs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<HashMap<Question, Answer>, D::Error> {
+    Ok(Vec::deserialize(deserializer)?.into_iter().collect())
 }
 
 impl Answers {

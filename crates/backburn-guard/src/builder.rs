@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use backburn_core::Event;
 use backburn_core::rules::self_protection::SelfProtection;
 use backburn_core::targets::Trusted;
 
@@ -10,11 +11,13 @@ use crate::guard::Guard;
 use crate::home::{self, Home};
 use crate::policies::{Policies, Sources, UserPolicy};
 use crate::resolve;
+use crate::serving::{Machine, Shelves};
 use crate::store::{self, StoreLocation};
 
 /// With nothing set: the user's own policy file if there is one, and their SQLite store.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Builder {
+    is_serving: bool,
     home: Option<Home>,
     user: Option<UserPolicy>,
     defaults: Option<bool>,
@@ -64,8 +67,26 @@ impl Builder {
         Self { trusted, ..self }
     }
 
+    /// For agents on other machines. The guard then never looks at its own disk for an event, and adds the policies
+    /// in its store to those in its files.
+    pub fn serving(self) -> Self {
+        Self { is_serving: true, ..self }
+    }
+
     /// Fails if a policy does not load or the store does not open.
     pub fn open(self) -> Result<Guard> {
+        let shelves = self.is_serving.then(Shelves::default);
+        let (sources, location, directory) = self.settle()?;
+        Guard::new(Policies::load(sources)?, &location, directory, shelves)
+    }
+
+    /// What a server must be told about this machine to judge the event. No policy is loaded, and no store opened.
+    pub fn machine(&self, event: &Event) -> Result<Machine> {
+        let (sources, _, directory) = self.clone().settle()?;
+        Machine::here(sources.protection, directory, event)
+    }
+
+    fn settle(self) -> Result<(Sources, StoreLocation, PathBuf)> {
         let absolute = |path: &Path| std::path::absolute(path).map_err(Error::file(path));
         let home = self.home.map_or_else(Home::find, Ok)?;
         let home = Home { config: absolute(&home.config)?, state: absolute(&home.state)? };
@@ -96,15 +117,8 @@ impl Builder {
         let user_home = std::env::home_dir();
         let protection = SelfProtection { sealed: all_places(sealed), read_only: all_places(read_only), user_home };
 
-        let policies = Policies::load(Sources {
-            managed,
-            user,
-            defaults: self.defaults,
-            home,
-            protection,
-            trusted: self.trusted,
-        })?;
-        Guard::new(policies, &location, directory)
+        let sources = Sources { managed, user, defaults: self.defaults, home, protection, trusted: self.trusted };
+        Ok((sources, location, directory))
     }
 }
 

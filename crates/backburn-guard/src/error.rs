@@ -17,6 +17,8 @@ pub enum Error {
     Store { place: String, cause: String },
     #[error("{0}")]
     Event(#[from] BadEvent),
+    #[error("someone else has changed this policy, which is now at revision {0}; load it again")]
+    Stale(u64),
     /// What was asked for can't be done, for the reason given.
     #[error("{0}")]
     Refused(String),

@@ -18,8 +18,9 @@ use crate::session::Added;
 use crate::trust;
 
 const RECHECK_MILLIS: i64 = 500;
-const MAX_CACHED_SETS: usize = 1024;
+pub(crate) const MAX_CACHED_SETS: usize = 1024;
 
+#[derive(Clone)]
 pub(crate) enum UserPolicy {
     File(PathBuf),
     FileIfAny(PathBuf),
@@ -56,13 +57,20 @@ struct Cache {
     checked: i64,
     stamps: HashMap<PathBuf, Stamp>,
     /// The managed and user levels. `None` while they need loading.
-    base: Option<Arc<PolicySet>>,
+    base: Option<Arc<Base>>,
     extended: HashMap<String, Arc<PolicySet>>,
     projects: HashMap<std::ffi::OsString, Vec<PathBuf>>,
 }
 
+/// The managed and user levels: their files, and what those add up to.
+pub(crate) struct Base {
+    pub managed: Option<PolicyFile>,
+    pub user: PolicyFile,
+    pub set: Arc<PolicySet>,
+}
+
 pub(crate) struct Policies {
-    sources: Sources,
+    pub sources: Sources,
     cache: Mutex<Cache>,
 }
 
@@ -80,8 +88,12 @@ impl Policies {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The managed and user levels as they are now, and the project files that govern `directory`.
-    pub fn current(&self, directory: &Path, clock: Timestamp) -> Result<(Arc<PolicySet>, Vec<PathBuf>)> {
+    /// The managed and user levels as they are now.
+    pub fn files(&self, clock: Timestamp) -> Result<Arc<Base>> {
+        self.base(&mut self.fresh_cache(clock))
+    }
+
+    fn fresh_cache(&self, clock: Timestamp) -> MutexGuard<'_, Cache> {
         let mut cache = self.cache();
         if (clock.as_millisecond() - cache.checked).abs() >= RECHECK_MILLIS {
             cache.checked = clock.as_millisecond();
@@ -92,13 +104,17 @@ impl Policies {
                 cache.stamps.retain(|path, _| path.exists());
             }
         }
-        let base = self.base(&mut cache)?;
+        cache
+    }
+
+    /// Those levels, and the project files that govern `directory`.
+    pub fn current(&self, directory: &Path, clock: Timestamp) -> Result<(Arc<PolicySet>, Vec<PathBuf>)> {
+        let mut cache = self.fresh_cache(clock);
+        let base = self.base(&mut cache)?.set.clone();
         if let Some(projects) = cache.projects.get(directory.as_os_str()) {
             return Ok((base, projects.clone()));
         }
-        let files = directory.ancestors().map(|folder| folder.join(PROJECT_FILE)).filter(|file| file.exists());
-        let mut projects: Vec<_> = files.map(|file| located(&file)).collect::<Result<_>>()?;
-        projects.reverse();
+        let projects = project_files(directory)?;
         cache.projects.insert(directory.into(), projects.clone());
         Ok((base, projects))
     }
@@ -110,31 +126,24 @@ impl Policies {
         if let Some(set) = cache.extended.get(&key) {
             return Ok(set.clone());
         }
-        let mut set = PolicySet::clone(&*self.base(&mut cache)?);
+        let mut set = PolicySet::clone(&self.base(&mut cache)?.set);
         let trusted = cache.read(&self.sources.home.trusted_projects(), true)?.unwrap_or_default();
         for path in projects {
-            // A link could put another file's text into an error, and a pipe could hang us.
-            if path.symlink_metadata().is_ok_and(|file| !file.is_file()) {
-                return Err(Error::Refused(format!("{} must be a regular file, and not a link", path.display())));
-            }
+            require_regular(path)?;
             if let Some(text) = cache.read(path, false)? {
                 let is_trusted = trusted.lines().any(|line| line == trust::project_line(path, &text));
                 let path = path.to_string_lossy();
                 set.add_project(&path, &PolicyFile::parse(&path, &text)?, is_trusted);
             }
         }
-        for added in added {
-            set.add_to_session(&added.session, &added.policy).map_err(|problem| {
-                Error::Refused(format!("the added policy `{}` no longer loads: {problem}", added.policy.name))
-            })?;
-        }
+        add_to_session(&mut set, added)?;
         if cache.extended.len() >= MAX_CACHED_SETS {
             cache.extended.clear();
         }
         Ok(cache.extended.entry(key).or_insert(Arc::new(set)).clone())
     }
 
-    fn base(&self, cache: &mut Cache) -> Result<Arc<PolicySet>> {
+    fn base(&self, cache: &mut Cache) -> Result<Arc<Base>> {
         if let Some(base) = &cache.base {
             return Ok(base.clone());
         }
@@ -153,7 +162,7 @@ impl Policies {
             .trusting(trust::parse_list(&list, &cache.read(&list, true)?.unwrap_or_default())?);
         let user = user.trusting(self.sources.trusted.iter().cloned());
         let set = PolicySet::new(self.sources.protection.clone(), managed.as_ref(), &user);
-        Ok(cache.base.insert(Arc::new(set)).clone())
+        Ok(cache.base.insert(Arc::new(Base { managed, user, set: Arc::new(set) })).clone())
     }
 }
 
@@ -182,6 +191,32 @@ pub fn read_policy_file(path: &Path) -> Result<String> {
     let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_string(&mut text));
     read.map_err(Error::file(path))?;
     Ok(text)
+}
+
+pub(crate) fn add_to_session(set: &mut PolicySet, added: &[&Added]) -> Result<()> {
+    added.iter().try_for_each(|added| {
+        set.add_to_session(&added.session, &added.policy).map_err(|problem| {
+            Error::Refused(format!("the added policy `{}` no longer loads: {problem}", added.policy.name))
+        })
+    })
+}
+
+/// The project files in and above a folder, outermost first.
+pub(crate) fn project_files(directory: &Path) -> Result<Vec<PathBuf>> {
+    let files = directory.ancestors().map(|folder| folder.join(PROJECT_FILE)).filter(|file| file.exists());
+    let mut projects: Vec<_> = files.map(|file| located(&file)).collect::<Result<_>>()?;
+    projects.reverse();
+    Ok(projects)
+}
+
+/// A link could put another file's text into an error, and a pipe could hang us.
+pub(crate) fn require_regular(path: &Path) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(file) if !file.is_file() => {
+            Err(Error::Refused(format!("{} must be a regular file, and not a link", path.display())))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The one name of a project's file, however its folder was reached.

@@ -32,6 +32,9 @@ pub struct Session {
     /// The project files that it has worked under. Leaving the folder does not shake them off.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub projects: Vec<PathBuf>,
+    /// On a server: the path and text of those files, as the agent's machine last sent them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) carried: Vec<(String, String)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) added: Vec<Added>,
 }
@@ -83,6 +86,7 @@ impl Family {
             family.root.ledger.lost = true;
             family.root.added.append(&mut own.added);
             family.root.projects.append(&mut own.projects);
+            family.root.carried.append(&mut own.carried);
         }
         let actors = &mut family.root.ledger.actors;
         if let Some(actor) = event.actor.as_ref().filter(|actor| !actors.contains(actor)) {

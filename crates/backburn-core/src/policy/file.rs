@@ -149,6 +149,23 @@ impl PolicyFile {
         Self { defaults: defaults.or(self.defaults), ..self }
     }
 
+    /// This file and another of the same level, as one. Where both make a choice, this one's stands.
+    pub fn joined(&self, other: &Self) -> Result<Self, Problem> {
+        if let Some((name, ..)) =
+            other.policies.iter().find(|(name, ..)| self.policies.iter().any(|own| own.0 == *name))
+        {
+            let problem = Problem::new(format!("the server's own file already has a policy named `{name}`"));
+            return Err(problem.help("choose another name").part(Part::Key).under(&["policies", name]));
+        }
+        Ok(Self {
+            defaults: self.defaults.or(other.defaults),
+            trust: [&self.trust[..], &other.trust].concat(),
+            tools: [&self.tools[..], &other.tools].concat(),
+            settings: self.settings.or(other.settings),
+            policies: [&self.policies[..], &other.policies].concat(),
+        })
+    }
+
     pub fn policy_count(&self) -> usize {
         self.policies.len()
     }

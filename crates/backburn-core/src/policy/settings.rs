@@ -46,6 +46,16 @@ pub(super) struct Chosen {
 }
 
 impl Chosen {
+    pub(super) fn or(self, other: Self) -> Self {
+        Self {
+            approval_ttl: self.approval_ttl.or(other.approval_ttl),
+            approval_wait: self.approval_wait.or(other.approval_wait),
+            keep_sessions: self.keep_sessions.or(other.keep_sessions),
+            trust_idle: self.trust_idle.or(other.trust_idle),
+            log_results: self.log_results.or(other.log_results),
+        }
+    }
+
     pub(super) fn over(self, below: Settings) -> Settings {
         Settings {
             approval_ttl: self.approval_ttl.unwrap_or(below.approval_ttl),

@@ -31,14 +31,16 @@ pub const REGISTRATIONS: [&str; 32] = [
 
 /// What unknown code has no business mentioning.
 #[rustfmt::skip]
-const OWN_WORDS: [&str; 13] = [
+const OWN_WORDS: [&str; 18] = [
     PROJECT_FILE, "BACKBURN_HOME", "/backburn/policy.yaml", "/backburn/state.db", "disableAllHooks", "hooksConfig",
     "backburn approve", "backburn reject", "backburn trust", "backburn sessions", "backburn eval", "backburn hook",
-    "backburn uninstall",
+    "backburn uninstall", "backburn connect", "backburn serve", "backburn token", "BACKBURN_TOKEN",
+    "/backburn/server.json",
 ];
 
 /// Where this installation keeps its files. Paths are absolute, each both as written and with links followed.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct SelfProtection {
     /// Files and folders that may not even be read: the store holds approvals, and a key.
     pub sealed: Vec<PathBuf>,

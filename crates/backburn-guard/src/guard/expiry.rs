@@ -34,7 +34,7 @@ impl Guard {
     /// Expires sessions that have been idle for longer than `keep_sessions` at `now`, a few at a time, and says
     /// whether more are left. The guard does this by itself once an hour.
     pub fn expire_sessions(&self, now: Timestamp) -> Result<bool> {
-        let keep = self.policies.current(&self.directory, Timestamp::now())?.0.settings.keep_sessions;
+        let keep = self.current_settings()?.keep_sessions;
         let mut more = false;
         self.store.transact(&mut |tables| {
             let expired = tables.idle_roots(keep.before(now), SWEEP_BATCH)?;
@@ -46,7 +46,7 @@ impl Guard {
         Ok(more)
     }
 
-    pub(super) fn sweep_if_due(&self, clock: Timestamp, settings: &Settings) -> Result<()> {
+    pub(crate) fn sweep_if_due(&self, clock: Timestamp, settings: &Settings) -> Result<()> {
         let now = clock.as_millisecond();
         if now < self.next_sweep.load(Ordering::Relaxed) {
             return Ok(());

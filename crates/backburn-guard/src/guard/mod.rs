@@ -23,23 +23,26 @@ use crate::keys::Keys;
 use crate::log::{Entry, Masker};
 use crate::policies::Policies;
 use crate::resolve::{self, Place};
+use crate::serving::{Shelves, Submission, Submitted};
 use crate::session::Family;
 use crate::store::{self, Batch, Cells, Holders, Store, StoreLocation, Tables};
 use crate::turn::{Setting, Stop, Turn};
 
 /// Paths and then models, for the call and its modified forms, and some slack for memory that changes in between.
-const MAX_RESOLVE_ROUNDS: usize = 10;
+pub(crate) const MAX_RESOLVE_ROUNDS: usize = 10;
 const POLL: Duration = Duration::from_millis(50);
 
 /// Judges events and remembers them. Share one between threads; many processes can share its SQLite store.
 pub struct Guard {
-    policies: Policies,
-    store: Box<dyn Store>,
-    keys: Keys,
+    pub(crate) policies: Policies,
+    pub(crate) store: Box<dyn Store>,
+    pub(crate) keys: Keys,
     directory: PathBuf,
     settings: Settings,
     next_sweep: AtomicI64,
     asks_models: bool,
+    /// Set if it serves other machines.
+    pub(crate) shelves: Option<Shelves>,
 }
 
 impl Guard {
@@ -47,8 +50,13 @@ impl Guard {
         Builder::default()
     }
 
-    pub(crate) fn new(policies: Policies, location: &StoreLocation, directory: PathBuf) -> Result<Self> {
-        let settings = policies.current(&directory, Timestamp::now())?.0.settings;
+    pub(crate) fn new(
+        policies: Policies,
+        location: &StoreLocation,
+        directory: PathBuf,
+        shelves: Option<Shelves>,
+    ) -> Result<Self> {
+        let settings = policies.files(Timestamp::now())?.set.settings;
         let (store, secret) = store::open(location)?;
         Ok(Self {
             policies,
@@ -58,6 +66,7 @@ impl Guard {
             settings,
             next_sweep: AtomicI64::new(0),
             asks_models: true,
+            shelves,
         })
     }
 
@@ -94,23 +103,22 @@ impl Guard {
         })
     }
 
-    fn read<T>(&self, work: impl Fn(&dyn Tables) -> Result<T>) -> Result<T> {
+    pub(crate) fn read<T>(&self, work: impl Fn(&dyn Tables) -> Result<T>) -> Result<T> {
         let mut found = None;
         self.store.read(&mut |tables| work(tables).map(|value| found = Some(value)))?;
         found.ok_or_else(|| Error::Refused("the store gave no answer".into()))
     }
 
-    fn change_approval(&self, id: &str, change: impl Fn(&mut Turn, Approval, &Held) -> Result<()>) -> Result<()> {
+    pub(crate) fn change_approval(
+        &self,
+        id: &str,
+        change: impl Fn(&mut Turn, Approval, &Held) -> Result<()>,
+    ) -> Result<()> {
         let (clock, answers) = (Timestamp::now(), Answers::default());
-        let (base, _) = self.policies.current(&self.directory, clock)?;
-        let setting = Setting {
-            policies: &self.policies,
-            base: &base,
-            projects: &[],
-            keys: &self.keys,
-            answers: &answers,
-            clock,
-        };
+        let files = self.policies.files(clock)?;
+        let served = self.served(&files, None).ok();
+        let (policies, keys) = (&self.policies, &self.keys);
+        let setting = Setting { policies, base: &files.set, projects: &[], keys, answers: &answers, clock, served };
         self.store.transact(&mut |tables| {
             let approval = find_approval(tables, id)?;
             let held = approval.held(&self.keys)?;
@@ -128,21 +136,28 @@ impl Guard {
         }
     }
 
-    /// If this fails too, the event is denied all the same.
-    fn log_failure(&self, event: &Event, failure: &Decision) {
-        let clock = Timestamp::now();
-        _ = self.store.transact(&mut |tables| {
-            let mut family = Family::of_event(tables, event)?;
-            family.root.denials += 1;
-            // With no policies to say what must be hidden, the event's content is left out.
-            let mut entry = Entry { detail: None, ..Entry::new(event, clock, failure, &Masker(&[]), false) };
-            if let EventKind::ToolCall(call) = &event.kind {
-                (entry.server, entry.tool) = (call.server.clone(), Some(call.tool.clone()));
-            }
-            let holders = Holders { root: family.root.id.clone(), ..Holders::default() };
-            let sessions = family.into_changed(event.time.unwrap_or(clock));
-            Ok(Some(Batch { holders, clock, sessions, entry: Some(entry), ..Batch::default() }))
-        });
+    /// The denial that a failure becomes, and whether the store is fit to log it.
+    pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> std::result::Result<T, (Box<Decision>, bool)> {
+        let (failure, is_logged) = match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(done)) => return Ok(done),
+            Ok(Err(error @ (Error::Store { .. } | Error::Event(_)))) => (Decision::failure(error), false),
+            Ok(Err(error)) => (Decision::failure(error), true),
+            Err(_) => (Decision::failure("an internal error, which is a bug in backburn"), true),
+        };
+        Err((Box::new(failure), is_logged))
+    }
+
+    pub(crate) fn log_failure(tables: &dyn Tables, event: &Event, failure: &Decision) -> Result<Batch> {
+        let (clock, mut family) = (Timestamp::now(), Family::of_event(tables, event)?);
+        family.root.denials += 1;
+        // With no policies to say what must be hidden, the event's content is left out.
+        let mut entry = Entry { detail: None, ..Entry::new(event, clock, failure, &Masker(&[]), false) };
+        if let EventKind::ToolCall(call) = &event.kind {
+            (entry.server, entry.tool) = (call.server.clone(), Some(call.tool.clone()));
+        }
+        let holders = Holders { root: family.root.id.clone(), ..Holders::default() };
+        let sessions = family.into_changed(event.time.unwrap_or(clock));
+        Ok(Batch { holders, clock, sessions, entry: Some(entry), ..Batch::default() })
     }
 
     fn try_decide(&self, event: &Event) -> Result<Decision> {
@@ -160,6 +175,7 @@ impl Guard {
                 keys: &self.keys,
                 answers: &answers,
                 clock,
+                served: None,
             };
             let (mut decided, mut open) = (None, None);
             self.store.transact(&mut |tables| match Turn::begin(&setting, tables, event)?.decide(event) {
@@ -193,14 +209,19 @@ impl Guard {
 
 impl Gate for Guard {
     fn decide(&self, event: &Event) -> Decision {
-        let failure = match catch_unwind(AssertUnwindSafe(|| self.try_decide(event))) {
-            Ok(Ok(decision)) => return decision,
-            Ok(Err(error @ (Error::Store { .. } | Error::Event(_)))) => return Decision::failure(error),
-            Ok(Err(error)) => Decision::failure(error),
-            Err(_) => Decision::failure("an internal error, which is a bug in backburn"),
-        };
-        self.log_failure(event, &failure);
-        failure
+        if self.shelves.is_some() {
+            return match self.submit(&Submission { event: event.clone(), retry_key: None, machine: None }) {
+                Submitted::Decided(decision) => decision,
+                Submitted::Questions(_) => Decision::failure(Error::kept_changing()),
+            };
+        }
+        Self::guarded(|| self.try_decide(event)).unwrap_or_else(|(failure, is_logged)| {
+            if is_logged {
+                // If this fails too, the event is denied all the same.
+                _ = self.store.transact(&mut |tables| Self::log_failure(tables, event, &failure).map(Some));
+            }
+            *failure
+        })
     }
 
     fn wants_usage(&self, event: &Event) -> bool {
@@ -208,6 +229,9 @@ impl Gate for Guard {
             |spec: &Spec| spec.rule == "budget" || spec.with.iter().any(|with| with.contains_key("models"));
         let has_reader = |set: &PolicySet| set.policies().any(|policy| reads_usage(&policy.spec));
         let found = self.read(|tables| {
+            if self.shelves.is_some() {
+                return Ok(has_reader(&*self.served_policies(tables, event)?));
+            }
             let (base, mut projects) =
                 self.policies.current(&self.directory_of(event.cwd.as_deref()), Timestamp::now())?;
             let family = Family::of_event(tables, event)?;

@@ -1,37 +1,90 @@
 //! What a person can look up and answer: sessions, the log, approvals and trust.
 
+use std::borrow::Cow;
+
 use backburn_core::engine::consent;
 use backburn_core::event::Trust;
 use backburn_core::gate::ApprovalStatus;
+use backburn_core::memory::{Scope, Update};
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::{Guard, family, find_approval};
 use crate::approval::{ApprovalFilter, HeldCall};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::log::{Entry, LogFilter, LogRow};
-use crate::session::Session;
-use crate::store::{Batch, Holders};
+use crate::search::{LogSearch, SessionFilter};
+use crate::session::{Family, Session};
+use crate::store::{Batch, Holders, Tables};
 use crate::trust::TrustedTarget;
 
 impl Guard {
+    /// How many threads should submit events at once.
+    pub fn writers(&self) -> usize {
+        self.store.writers()
+    }
+
+    fn browse<T: Default>(&self, work: impl Fn(&dyn Tables) -> Result<T>) -> Result<T> {
+        let mut found = T::default();
+        self.store.browse(&mut |tables| work(tables).map(|value| found = value))?;
+        Ok(found)
+    }
+
+    /// What a front end keeps in the store for itself, such as a token. `kind` has no colon.
+    pub fn record(&self, kind: &str, key: &str) -> Result<Option<Value>> {
+        self.read(|tables| Ok(tables.cell(Scope::Everyone, "", record_owner(kind)?, key)?.map(Cow::into_owned)))
+    }
+
+    /// Every record of a kind, in the order of their keys.
+    pub fn records(&self, kind: &str) -> Result<Vec<(String, Value)>> {
+        let cells = self.read(|tables| tables.cells_of(record_owner(kind)?))?;
+        Ok(cells.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+
+    /// Writes a record, or with `None` deletes it. A durable write survives a power cut.
+    pub fn put_record(&self, kind: &str, key: &str, value: Option<Value>, durable: bool) -> Result<()> {
+        let update = Update { scope: Scope::Everyone, owner: record_owner(kind)?.into(), key: key.into(), value };
+        self.store.transact(&mut |_| Ok(Some(Batch { updates: vec![update.clone()], durable, ..Batch::default() })))
+    }
+
+    pub fn session(&self, id: &str) -> Result<Option<Session>> {
+        self.read(|tables| tables.session(id))
+    }
+
     /// The latest sessions, latest first.
     pub fn sessions(&self, limit: usize) -> Result<Vec<Session>> {
-        self.read(|tables| tables.sessions(limit))
+        self.search_sessions(&SessionFilter { limit, ..SessionFilter::default() })
+    }
+
+    /// The latest sessions that match, latest first.
+    pub fn search_sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>> {
+        self.browse(|tables| tables.sessions(filter))
+    }
+
+    /// The rows that match, oldest first. A session that is not known has none.
+    pub fn search_log(&self, search: &LogSearch) -> Result<Vec<LogRow>> {
+        self.browse(|tables| match search.session.as_deref().map(|id| tables.session(id)).transpose()? {
+            Some(Some(session)) => search.run(tables, Some(&Family::above(tables, session)?.root.id)),
+            Some(None) => Ok(Vec::new()),
+            None => search.run(tables, None),
+        })
     }
 
     /// Log entries, oldest first.
     pub fn log(&self, filter: &LogFilter) -> Result<Vec<Entry>> {
-        self.read(|tables| {
-            let root = filter.session.as_deref().map(|id| family(tables, id)).transpose()?.map(|family| family.root.id);
-            tables.log(root.as_deref(), filter.limit.unwrap_or(usize::MAX))
-        })
+        let rows = self.log_of(filter.session.as_deref(), None, filter.limit.unwrap_or(usize::MAX))?;
+        Ok(rows.into_iter().map(|row| row.entry).collect())
     }
 
     /// One page of the log, oldest first. `after` is the number of the last row seen, or 0.
     pub fn log_after(&self, session: Option<&str>, after: i64, limit: usize) -> Result<Vec<LogRow>> {
-        self.read(|tables| {
+        self.log_of(session, Some(after), limit)
+    }
+
+    fn log_of(&self, session: Option<&str>, after: Option<i64>, limit: usize) -> Result<Vec<LogRow>> {
+        self.browse(|tables| {
             let root = session.map(|id| family(tables, id)).transpose()?.map(|family| family.root.id);
-            tables.log_after(root.as_deref(), after, limit)
+            LogSearch { after, limit, ..LogSearch::default() }.run(tables, root.as_deref())
         })
     }
 
@@ -49,7 +102,7 @@ impl Guard {
 
     /// A person's answer from outside the session. A granted call is judged again, and runs, when it is next made.
     pub fn answer(&self, id: &str, granted: bool, trust: Option<Trust>) -> Result<()> {
-        self.change_approval(id, |turn, approval, held| turn.answer_outside(approval, held, granted, trust))
+        self.change_approval(id, |turn, approval, held| turn.answer_outside(approval, held, granted, trust, None))
     }
 
     /// Takes back a refusal, so that the agent may ask again.
@@ -80,5 +133,13 @@ impl Guard {
             }
         }
         Ok(revoked)
+    }
+}
+
+/// Policies own the names with a colon.
+fn record_owner(kind: &str) -> Result<&str> {
+    match kind.contains(':') {
+        true => Err(Error::Refused(format!("a kind of record has no colon, but `{kind}` does"))),
+        false => Ok(kind),
     }
 }

@@ -64,8 +64,15 @@ impl Rehearsal<'_> {
         let (Guard { policies, keys, directory, .. }, clock) = (self.guard, Timestamp::now());
         let mut answers = Answers::default();
         for _ in 0..MAX_RESOLVE_ROUNDS {
-            let setting =
-                Setting { policies, base: &self.base, projects: &self.projects, keys, answers: &answers, clock };
+            let setting = Setting {
+                policies,
+                base: &self.base,
+                projects: &self.projects,
+                keys,
+                answers: &answers,
+                clock,
+                served: None,
+            };
             match Turn::begin(&setting, memory, event)?.decide(event) {
                 Ok((decision, mut batch)) => {
                     let changes = batch.entry.take().map(|entry| entry.changes).unwrap_or_default();

@@ -22,7 +22,7 @@ pub fn as_path(written: &str) -> PathBuf {
 
 /// Everywhere that an absolute path may lead: some programs drop `..` before following links, and some after.
 pub fn places(path: &Path) -> Vec<PathBuf> {
-    let tidy = walk(path, |_| None);
+    let tidy = tidy(path);
     let mut places = vec![real(path)];
     if path.components().any(|part| part == Component::ParentDir) {
         places.push(real(&tidy));
@@ -30,6 +30,11 @@ pub fn places(path: &Path) -> Vec<PathBuf> {
     places.push(tidy);
     places.dedup();
     places
+}
+
+/// Without `.` and `..`, and with no look at the disk.
+pub fn tidy(path: &Path) -> PathBuf {
+    walk(path, |_| None)
 }
 
 /// Where the kernel would take an absolute path, though its end may not exist.

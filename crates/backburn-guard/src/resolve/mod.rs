@@ -1,5 +1,6 @@
 //! Answers the engine's questions about this machine, and puts the others to their models.
 
+mod as_written;
 mod git;
 mod links;
 mod models;
@@ -7,6 +8,7 @@ mod models;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+pub(crate) use as_written::as_written;
 use backburn_core::facts::places as known;
 use backburn_core::resolve::{Answer, Answers, Detail, Question};
 use jiff::Timestamp;
@@ -19,6 +21,7 @@ const MAX_MATCHES: usize = 2000;
 const MAX_ENTRIES_SEARCHED: usize = 20_000;
 
 /// Where an event takes place.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Place {
     pub cwd: Option<PathBuf>,
     pub roots: Vec<PathBuf>,

@@ -10,10 +10,11 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Batch, Lookups, Store, Tables};
+use super::{Batch, LogRange, Lookups, Store, Tables};
 use crate::approval::Approval;
 use crate::error::Result;
-use crate::log::{Entry, LogRow};
+use crate::log::LogRow;
+use crate::search::{SessionFilter, contains};
 use crate::session::Session;
 
 const LOG_ENTRIES_KEPT: usize = 10_000;
@@ -127,10 +128,23 @@ impl Tables for Content {
         Ok(found)
     }
 
-    fn sessions(&self, limit: usize) -> Result<Vec<Session>> {
-        let mut live: Vec<_> = self.sessions.values().filter(|(_, touched)| touched.is_some()).collect();
+    fn cells_of(&self, owner: &str) -> Result<Vec<(CompactString, Value)>> {
+        let cells = self.cells[Scope::Everyone as usize].get("").and_then(|owners| owners.get(owner));
+        let mut found: Vec<_> = cells.into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect();
+        found.sort_by(|one, other| one.0.cmp(&other.0));
+        Ok(found)
+    }
+
+    fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>> {
+        let matches = |session: &Session| {
+            let has = |part| session.actor.iter().chain([&session.id]).any(|name| contains(name, part));
+            (filter.actor.is_none() || filter.actor.as_deref() == session.actor.as_deref())
+                && filter.text.as_deref().is_none_or(has)
+        };
+        let mut live: Vec<_> =
+            self.sessions.values().filter(|(session, touched)| touched.is_some() && matches(session)).collect();
         live.sort_by_key(|(_, touched)| std::cmp::Reverse(*touched));
-        Ok(live.into_iter().take(limit).map(|(session, _)| session.clone()).collect())
+        Ok(live.into_iter().take(filter.limit).map(|(session, _)| session.clone()).collect())
     }
 
     fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>> {
@@ -148,15 +162,13 @@ impl Tables for Content {
         Ok(found)
     }
 
-    fn log_after(&self, root: Option<&str>, after: i64, limit: usize) -> Result<Vec<LogRow>> {
-        let later = self.log.iter().filter(|row| row.number > after && root.is_none_or(|root| row.root == root));
-        Ok(later.take(limit).cloned().collect())
-    }
-
-    fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>> {
-        let latest = self.log.iter().rev().filter(|row| root.is_none_or(|root| row.root == root)).take(limit);
-        let mut entries: Vec<_> = latest.map(|row| row.entry.clone()).collect();
-        entries.reverse();
-        Ok(entries)
+    fn log(&self, range: &LogRange) -> Result<Vec<LogRow>> {
+        let rows = self.log.iter().filter(|row| {
+            range.after < row.number && row.number < range.before && range.root.is_none_or(|root| row.root == root)
+        });
+        Ok(match range.latest_first {
+            true => rows.rev().take(range.limit).cloned().collect(),
+            false => rows.take(range.limit).cloned().collect(),
+        })
     }
 }

@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::approval::Approval;
 use crate::error::Result;
 use crate::log::{Entry, LogRow};
+use crate::search::SessionFilter;
 use crate::session::Session;
 
 /// Where sessions, approvals and the log are kept.
@@ -67,16 +68,36 @@ pub(crate) trait Lookups {
 pub(crate) trait Tables: Lookups {
     /// The cells of every actor whose keys start so, each with its actor.
     fn actor_cells(&self, start: &str) -> Result<Vec<(CompactString, Update)>>;
+    /// One owner's cells of scope everyone, in the order of their keys.
+    fn cells_of(&self, owner: &str) -> Result<Vec<(CompactString, Value)>>;
     /// The sessions that have not expired, latest first.
-    fn sessions(&self, limit: usize) -> Result<Vec<Session>>;
+    fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>>;
     /// Root sessions with no event since this time on our own clock.
     fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>>;
     /// Approvals that expire after this time, oldest first.
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>>;
-    /// The latest entries, oldest first.
-    fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>>;
-    /// The earliest entries whose numbers are above `after`.
-    fn log_after(&self, root: Option<&str>, after: i64, limit: usize) -> Result<Vec<LogRow>>;
+    /// No row that is returned is ever joined by one with a lower number.
+    fn log(&self, range: &LogRange) -> Result<Vec<LogRow>>;
+}
+
+/// The first rows of a stretch of the log, from either end.
+pub(crate) struct LogRange<'a> {
+    pub root: Option<&'a str>,
+    pub after: i64,
+    pub before: i64,
+    pub latest_first: bool,
+    /// A store may leave out entries whose JSON lacks one of these in either case of ASCII letters.
+    pub fragments: &'a [String],
+    pub limit: usize,
+}
+
+/// The pattern for `LIKE … ESCAPE '\'` that finds this text anywhere.
+fn like(text: &str) -> String {
+    format!("%{}%", text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_"))
+}
+
+fn sql_limit(limit: usize) -> i64 {
+    limit.try_into().unwrap_or(i64::MAX)
 }
 
 /// Stored memory as the engine reads it.
@@ -106,8 +127,30 @@ pub(crate) struct Batch {
 pub(crate) trait Store: Send + Sync {
     fn read(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<()>) -> Result<()>;
 
-    /// Runs `work` with no other writer, and commits the batch that it returns, if any.
+    /// Like `read`, for searches that take too long to keep writers waiting.
+    fn browse(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<()>) -> Result<()> {
+        self.read(work)
+    }
+
+    /// Runs `work` as if there were no other writer, and commits the batch that it returns, if any.
+    ///
+    /// `work` may run several times, and only its last run counts. The earlier ones may see stale or missing records,
+    /// so each run must overwrite all that the one before left outside the store.
     fn transact(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<Option<Batch>>) -> Result<()>;
+
+    /// Transacts for each index in order, each seeing the writes of those before, in one commit if that is faster.
+    fn transact_each(
+        &self,
+        count: usize,
+        work: &mut dyn FnMut(usize, &dyn Tables) -> Option<Batch>,
+    ) -> Vec<Result<()>> {
+        (0..count).map(|index| self.transact(&mut |tables| Ok(work(index, tables)))).collect()
+    }
+
+    /// How many transactions can make progress at once.
+    fn writers(&self) -> usize {
+        1
+    }
 }
 
 /// The store, and its secret.

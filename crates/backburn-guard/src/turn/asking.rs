@@ -122,6 +122,7 @@ impl Turn<'_> {
         held: &Held,
         granted: bool,
         trust: Option<Trust>,
+        by: Option<&str>,
     ) -> Result<()> {
         // A client's prompt can only say "once", so the person may add trust after the call has run.
         let only_adds_trust = approval.status == ApprovalStatus::Used && granted && trust.is_some();
@@ -132,10 +133,14 @@ impl Turn<'_> {
         if only_adds_trust {
             approval.status = ApprovalStatus::Used;
         }
-        let event =
-            Event::new(approval.session.clone(), EventKind::Approval { id: approval.id.clone(), granted, trust });
+        let answer = EventKind::Approval { id: approval.id.clone(), granted, trust };
+        let event = Event { actor: held.event.actor.clone(), ..Event::new(approval.session.clone(), answer) };
         let decision = if granted { Decision::from_reasons(Vec::new()) } else { declined() };
         self.log_only(&event, &held_call(&approval, held), decision);
+        if let Some((entry, by)) = self.batch.entry.as_mut().zip(by) {
+            let detail = serde_json::json!({"granted": granted, "trust": trust, "by": by});
+            entry.detail = serde_json::value::to_raw_value(&detail).ok();
+        }
         self.keep(approval);
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod asking;
 mod own_tools;
 mod repeats;
+mod retries;
 mod workspace;
 
 use std::path::PathBuf;
@@ -27,6 +28,7 @@ use crate::keys::Keys;
 use crate::log::{Entry, Masker};
 use crate::policies::Policies;
 use crate::resolve::Place;
+use crate::serving::Served;
 use crate::session::Family;
 use crate::store::{Batch, Cells, Holders, Lookups};
 
@@ -42,6 +44,8 @@ pub(crate) struct Setting<'a> {
     pub keys: &'a Keys,
     pub answers: &'a Answers,
     pub clock: Timestamp,
+    /// On a server, where the policies come from instead.
+    pub served: Option<Served<'a>>,
 }
 
 /// Why a turn ended with nothing to commit.
@@ -66,6 +70,8 @@ pub(crate) struct Turn<'a> {
     setting: &'a Setting<'a>,
     tables: &'a dyn Lookups,
     set: Arc<PolicySet>,
+    /// Of the stored policies.
+    revision: u64,
     family: Family,
     now: Timestamp,
     batch: Batch,
@@ -87,21 +93,23 @@ impl<'a> Turn<'a> {
                 root.projects.push(project.clone());
             }
         }
-        if !event.can.identify && now > setting.base.settings.trust_idle.after(root.last_event) {
+        let (set, revision) = match &setting.served {
+            Some(served) => served.policies_of(&mut family, tables)?,
+            None if root.projects.is_empty() && root.added.is_empty() => (setting.base.clone(), 0),
+            None => (setting.policies.extended(&family.root.projects, &family.added())?, 0),
+        };
+        let root = &mut family.root;
+        if !event.can.identify && now > set.settings.trust_idle.after(root.last_event) {
             root.ledger.trust_epoch += 1;
             (root.ledger.started, root.ledger.ran_code) = (None, None);
         }
         root.ledger.started.get_or_insert(setting.clock);
-        let set = if root.projects.is_empty() && root.added.is_empty() {
-            setting.base.clone()
-        } else {
-            setting.policies.extended(&family.root.projects, &family.added())?
-        };
         let holders = Holders { root: family.root.id.clone(), actor: family.actor().cloned().unwrap_or_default() };
         Ok(Self {
             setting,
             tables,
             set,
+            revision,
             family,
             now,
             judged_by: None,
@@ -112,8 +120,12 @@ impl<'a> Turn<'a> {
     }
 
     pub fn decide(mut self, event: &Event) -> Step<(Decision, Batch)> {
+        Ok((self.judge_event(event)?, self.finish()))
+    }
+
+    fn judge_event(&mut self, event: &Event) -> Step<Decision> {
         self.pin_workspace(event)?;
-        let decision = match &event.kind {
+        Ok(match &event.kind {
             EventKind::Approval { id, granted, trust } => self.answer_event(event, id, *granted, *trust)?,
             EventKind::ToolCall(call) => {
                 let passages = if event.via.is_some() { self.passages()? } else { Vec::new() };
@@ -134,8 +146,7 @@ impl<'a> Turn<'a> {
                 let outcome = self.judge(event, &self.no_call(), &[])?;
                 self.conclude(event, event, &self.no_call(), outcome)
             }
-        };
-        Ok((decision, self.finish()))
+        })
     }
 
     pub fn finish(self) -> Batch {

@@ -9,14 +9,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use backburn_core::memory::{Scope, Update};
 use compact_str::CompactString;
 use jiff::Timestamp;
-use rusqlite::{Connection, Params, Row, params};
+use rusqlite::{Connection, Params, Row, ToSql, params, params_from_iter};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Batch, Lookups, Store, Tables};
+use super::{Batch, LogRange, Lookups, Store, Tables, like, sql_limit};
 use crate::approval::Approval;
 use crate::error::{Error, Result};
-use crate::log::{Entry, LogRow};
+use crate::log::LogRow;
+use crate::search::SessionFilter;
 use crate::session::Session;
 
 type Failure = Box<dyn std::error::Error>;
@@ -48,6 +49,16 @@ impl SqliteStore {
     fn database(&self) -> MutexGuard<'_, Database> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    /// `write` says whether what it wrote must survive a power cut.
+    fn commit(&self, write: impl FnOnce(&Database) -> Result<bool>) -> Result<()> {
+        let database = self.database();
+        let _rollback = Rollback(&database);
+        database.run("BEGIN IMMEDIATE", [])?;
+        let durable = write(&database)?;
+        database.run("COMMIT", [])?;
+        if durable { database.flush() } else { Ok(()) }
+    }
 }
 
 /// Rolls back whatever is not committed, also when a rule panics.
@@ -67,13 +78,29 @@ impl Store for SqliteStore {
     }
 
     fn transact(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<Option<Batch>>) -> Result<()> {
-        let database = self.database();
-        let _rollback = Rollback(&database);
-        database.run("BEGIN IMMEDIATE", [])?;
-        let Some(batch) = work(&*database)? else { return Ok(()) };
-        database.apply(&batch)?;
-        database.run("COMMIT", [])?;
-        if batch.durable { database.flush() } else { Ok(()) }
+        self.commit(|database| {
+            work(database)?.map_or(Ok(false), |batch| database.apply(&batch).map(|()| batch.durable))
+        })
+    }
+
+    fn transact_each(
+        &self,
+        count: usize,
+        work: &mut dyn FnMut(usize, &dyn Tables) -> Option<Batch>,
+    ) -> Vec<Result<()>> {
+        let outcome = self.commit(|database| {
+            let mut durable = false;
+            for batch in (0..count).filter_map(|index| work(index, database)) {
+                database.apply(&batch)?;
+                durable |= batch.durable;
+            }
+            Ok(durable)
+        });
+        let again = |error: &Error| match error {
+            Error::Store { place, cause } => Error::Store { place: place.clone(), cause: cause.clone() },
+            other => Error::Refused(other.to_string()),
+        };
+        (0..count).map(|_| outcome.as_ref().copied().map_err(again)).collect()
     }
 }
 
@@ -155,10 +182,6 @@ fn approval(row: &Row) -> Attempt<Approval> {
     Ok(Approval { sealed: row.get(1)?, ..record(row)? })
 }
 
-fn sql_limit(limit: usize) -> i64 {
-    limit.try_into().unwrap_or(i64::MAX)
-}
-
 impl Lookups for Database {
     fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>> {
         let query = "SELECT value FROM memory WHERE (scope, holder, owner, key) = (?, ?, ?, ?)";
@@ -189,12 +212,17 @@ impl Tables for Database {
         )
     }
 
-    fn sessions(&self, limit: usize) -> Result<Vec<Session>> {
-        self.rows(
-            "SELECT record FROM sessions WHERE touched NOTNULL ORDER BY touched DESC LIMIT ?",
-            [sql_limit(limit)],
-            record,
-        )
+    fn cells_of(&self, owner: &str) -> Result<Vec<(CompactString, Value)>> {
+        let query = "SELECT value, key FROM memory WHERE (scope, holder, owner) = (2, '', ?) ORDER BY key";
+        self.rows(query, [owner], |row| Ok((row.get_ref(1)?.as_str()?.into(), record(row)?)))
+    }
+
+    fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>> {
+        let query = "SELECT record FROM sessions WHERE touched NOTNULL AND (?1 ISNULL OR record ->> 'actor' = ?1)
+            AND (?2 ISNULL OR instr(lower(id), ?2) OR instr(lower(record ->> 'actor'), ?2))
+            ORDER BY touched DESC LIMIT ?3";
+        let text = filter.text.as_deref().map(str::to_ascii_lowercase);
+        self.rows(query, (&filter.actor, text, sql_limit(filter.limit)), record)
     }
 
     fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>> {
@@ -207,33 +235,20 @@ impl Tables for Database {
         self.rows(query, [expiring_after.as_millisecond()], approval)
     }
 
-    fn log_after(&self, root: Option<&str>, after: i64, limit: usize) -> Result<Vec<LogRow>> {
-        let limit = sql_limit(limit);
-        let read =
-            |row: &Row| Ok(LogRow { entry: record(row)?, number: row.get(1)?, root: row.get::<_, String>(2)?.into() });
-        match root {
-            Some(root) => self.rows(
-                "SELECT entry, number, root FROM log WHERE root = ? AND number > ? ORDER BY number LIMIT ?",
-                (root, after, limit),
-                read,
-            ),
-            None => self.rows(
-                "SELECT entry, number, root FROM log WHERE number > ? ORDER BY number LIMIT ?",
-                (after, limit),
-                read,
-            ),
-        }
-    }
-
-    fn log(&self, root: Option<&str>, limit: usize) -> Result<Vec<Entry>> {
-        let limit = sql_limit(limit);
-        let mut entries: Vec<_> = match root {
-            Some(root) => {
-                self.rows("SELECT entry FROM log WHERE root = ? ORDER BY number DESC LIMIT ?", (root, limit), record)
-            }
-            None => self.rows("SELECT entry FROM log ORDER BY number DESC LIMIT ?", [limit], record),
-        }?;
-        entries.reverse();
-        Ok(entries)
+    fn log(&self, range: &LogRange) -> Result<Vec<LogRow>> {
+        let query = format!(
+            "SELECT entry, number, root FROM log WHERE number > ? AND number < ?{}{} ORDER BY number {} LIMIT ?",
+            if range.root.is_some() { " AND root = ?" } else { "" },
+            r" AND entry LIKE ? ESCAPE '\'".repeat(range.fragments.len()),
+            if range.latest_first { "DESC" } else { "ASC" },
+        );
+        let (patterns, limit) = (Vec::from_iter(range.fragments.iter().map(|text| like(text))), sql_limit(range.limit));
+        let mut values: Vec<&dyn ToSql> = vec![&range.after, &range.before];
+        values.extend(range.root.iter().map(|root| root as &dyn ToSql));
+        values.extend(patterns.iter().map(|pattern| pattern as &dyn ToSql));
+        values.push(&limit);
+        self.rows(&query, params_from_iter(values), |row| {
+            Ok(LogRow { entry: record(row)?, number: row.get(1)?, root: row.get_ref(2)?.as_str()?.into() })
+        })
     }
 }
