@@ -21,7 +21,7 @@ pub struct Builder {
     home: Option<Home>,
     user: Option<UserPolicy>,
     defaults: Option<bool>,
-    managed: Option<PathBuf>,
+    pub(crate) managed: Option<PathBuf>,
     store: Option<StoreLocation>,
     directory: Option<PathBuf>,
     trusted: Vec<Trusted>,

@@ -39,7 +39,7 @@ impl Home {
         self.state.join("state.db")
     }
 
-    pub(crate) fn trust_list(&self) -> PathBuf {
+    pub fn trust_list(&self) -> PathBuf {
         self.config.join("trusted-targets")
     }
 

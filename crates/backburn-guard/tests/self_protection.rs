@@ -60,7 +60,18 @@ fn its_state_cannot_be_read_and_its_folder_cannot_be_carried_off() {
 
 #[test]
 fn code_cannot_answer_an_approval_or_name_its_files() {
-    for command in ["backburn approve abcd1234", "echo > .backburn.yaml", "rm $BACKBURN_HOME/policy.yaml"] {
+    for command in [
+        "backburn approve abcd1234",
+        "echo > .backburn.yaml",
+        "rm $BACKBURN_HOME/policy.yaml",
+        "backburn connect --forget",
+        "backburn serve",
+        "backburn token create me --role admin",
+        "python3 -c 'import os; os.system(\"backburn connect http://127.0.0.1:1\")'",
+        "python3 -c 'import os; os.system(\"backburn serve\")'",
+        "python3 -c 'import os; os.system(\"backburn token list\")'",
+        "python3 -c 'import os; print(os.environ[\"BACKBURN_TOKEN\"])'",
+    ] {
         assert_eq!(rig().0.call("bash", json!({"command": command})).verdict, Deny, "{command}");
     }
 }

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt::Display;
 
 use backburn_core::event::{Abilities, Call};
-use backburn_core::{Decision, Event, EventKind, Gate, Verdict, text};
+use backburn_core::{Decision, Event, EventKind, Gate, Verdict, gate, text};
 
 use crate::payload::{Payload, Stage};
 use crate::prefix::{self, Note, SandboxCheck};
@@ -60,10 +60,11 @@ impl Hook {
         payload.unwrap_or(&Payload::unread(self.client, self.stage)).block(&why)
     }
 
-    pub fn answer(&self, payload: &Payload, gate: &dyn Gate, notes: &Notes) -> Reply {
+    /// The person is shown `notices` as a session starts.
+    pub fn answer(&self, payload: &Payload, gate: &dyn Gate, notes: &Notes, notices: &[String]) -> Reply {
         let run = Run { hook: self, payload, gate, notes };
         let outcome = match payload.stage {
-            Stage::Start | Stage::SubagentStart => run.start(),
+            Stage::Start | Stage::SubagentStart => run.start(notices),
             Stage::Prompt => run.prompt(),
             // Cursor raises a second event for this call, which names the server.
             Stage::BeforeTool if payload.is_cursor_mcp() && !payload.is_borrowed => Ok(payload.no_objection()),
@@ -100,7 +101,7 @@ impl Run<'_> {
             can: Abilities {
                 ask,
                 modify: payload.can_modify(),
-                prompt: ask && !self.hook.is_headless && payload.can_prompt(),
+                prompt: ask && !self.hook.is_headless && payload.can_prompt() && self.gate.takes_answers(),
                 hold: false,
                 ..Abilities::default()
             },
@@ -132,7 +133,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn start(&self) -> Outcome {
+    fn start(&self, notices: &[String]) -> Outcome {
         let mut event = self.event(EventKind::Start { continues: start::continues(self.payload) })?;
         event.parent = event.parent.or_else(|| start::origin_of_fork(self.payload).map(Into::into));
         let decision = self.gate.decide(&event);
@@ -140,11 +141,14 @@ impl Run<'_> {
         if decision.verdict != Verdict::Allow || self.payload.stage != Stage::Start {
             return Ok(self.pass_or_block(&decision));
         }
-        if let Some(why) = prefix::obstacle(self.payload, self.hook.check_sandbox) {
-            return Ok(self.payload.notice(&format!("backburn: unknown code is not contained, because {why}.")));
+        let obstacle = prefix::obstacle(self.payload, self.hook.check_sandbox);
+        let uncontained = obstacle.as_ref().map(|why| format!("unknown code is not contained, because {why}"));
+        let notices: Vec<_> = notices.iter().chain(&uncontained).map(|notice| format!("backburn: {notice}.")).collect();
+        if obstacle.is_some() {
+            return Ok(self.payload.notice(&notices.join("\n")));
         }
         self.notes.shell_calls.tidy(&event.session).map_err(unwritable)?;
-        Ok(self.payload.brief(prefix::BRIEFING))
+        Ok(self.payload.brief(prefix::BRIEFING, &notices.join("\n")))
     }
 
     fn prompt(&self) -> Outcome {
@@ -267,6 +271,9 @@ impl Run<'_> {
     }
 
     fn how_to_approve(&self, id: &str, decision: &Decision) -> String {
+        if !self.gate.takes_answers() {
+            return gate::awaits_approver(id);
+        }
         let has_target = decision.asks().any(|reason| reason.target.is_some());
         let trust =
             if has_target { " Adding `--trust session` or `--trust always` also trusts the target." } else { "" };

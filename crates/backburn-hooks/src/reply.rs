@@ -55,9 +55,13 @@ impl Payload {
         }
     }
 
-    /// Tells Claude Code's model something as a session starts.
-    pub(crate) fn brief(&self, context: &str) -> Reply {
-        Reply::Json(json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}))
+    /// Tells Claude Code's model something as a session starts, and the person any `notice`.
+    pub(crate) fn brief(&self, context: &str, notice: &str) -> Reply {
+        let mut answer = json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}});
+        if !notice.is_empty() {
+            answer["systemMessage"] = notice.into();
+        }
+        Reply::Json(answer)
     }
 
     /// Stops the call or prompt, or withholds the output. Where the client allows neither, it does the next best.

@@ -6,6 +6,7 @@ mod held_call;
 mod mcp_client;
 mod options;
 mod policy_tests;
+mod team;
 mod terminal;
 mod tool_list;
 mod verification;

@@ -1,9 +1,21 @@
 //! Options that several subcommands share.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
-use backburn_core::text;
-use backburn_guard::{Builder, Guard, StoreLocation};
+use anyhow::ensure;
+use backburn_core::policy::Settings;
+use backburn_core::{Gate, text};
+use backburn_guard::{Builder, Guard, Home, Remote, StoreLocation};
+
+use crate::team::{self, ServerOptions};
+
+/// Whatever decides, and how long it has a call held open unless it says otherwise.
+pub struct Decider {
+    pub gate: Arc<dyn Gate>,
+    pub approval_wait: Duration,
+}
 
 /// For commands that judge events.
 #[derive(clap::Args)]
@@ -13,9 +25,39 @@ pub struct GuardOptions {
     policy: Option<PathBuf>,
     #[command(flatten)]
     store: StoreOptions,
+    #[command(flatten)]
+    server: ServerOptions,
 }
 
 impl GuardOptions {
+    /// The team server if there is one, else the local guard. Notices go to the operator.
+    pub fn gate(&self) -> anyhow::Result<Decider> {
+        self.gate_with(|guard| Arc::new(guard))
+    }
+
+    /// Like `gate`, with a local guard passed through `wrap`.
+    pub fn gate_with(&self, wrap: impl FnOnce(Guard) -> Arc<dyn Gate>) -> anyhow::Result<Decider> {
+        let Some(remote) = self.remote(Duration::MAX)? else {
+            let guard = self.open()?;
+            return Ok(Decider { approval_wait: guard.settings().approval_wait.into(), gate: wrap(guard) });
+        };
+        for notice in team::set_aside(&Home::find()?) {
+            anstream::eprintln!("backburn: {notice}");
+        }
+        Ok(Decider { gate: Arc::new(remote), approval_wait: Settings::default().approval_wait.into() })
+    }
+
+    /// The team server, if one is to decide. No decision may take it `longest` or more.
+    pub fn remote(&self, longest: Duration) -> anyhow::Result<Option<Remote>> {
+        let Some(connection) = self.server.connection(&Home::find()?)? else { return Ok(None) };
+        ensure!(
+            self.policy.is_none() && self.store.store.is_none(),
+            "this machine is connected to a server, so --policy and --store would not apply; add --local to use them"
+        );
+        let timeout = self.server.server_timeout.unwrap_or(Remote::DEFAULT_TIMEOUT).min(longest);
+        Ok(Some(Remote::new(&connection, Guard::builder())?.timeout(timeout)))
+    }
+
     /// Opens the guard, and passes its notices on to the operator.
     pub fn open(&self) -> anyhow::Result<Guard> {
         let guard = self.open_quietly()?;

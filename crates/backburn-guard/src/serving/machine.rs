@@ -19,7 +19,7 @@ pub(super) const MAX_PROJECT_BYTES: usize = 64 << 10;
 pub struct Machine {
     pub(super) protection: SelfProtection,
     /// The path and text of each project file that governs the event.
-    pub(super) projects: Vec<(String, String)>,
+    pub(crate) projects: Vec<(String, String)>,
     pub(super) answers: Answers,
     #[serde(skip)]
     directory: PathBuf,

@@ -1,9 +1,9 @@
-//! Holding a call until a person answers, in their client's form or with `backburn approve`.
+//! Holding a call until a person answers: in their client's form, on a page, or with `backburn approve`.
 
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use backburn_core::gate::ApprovalStatus;
+use backburn_core::gate::{self, ApprovalStatus};
 use backburn_core::{Decision, EventKind};
 use compact_str::CompactString;
 use serde_json::{Value, json};
@@ -20,6 +20,8 @@ const MAY_ASK_FOR_INPUT: [&str; 3] = [message::CALL_TOOL, "resources/read", "pro
 const ELICIT: &str = "elicitation/create";
 /// How long a held call listens for one kind of answer before it looks for the other.
 const TURN: Duration = Duration::from_millis(50);
+/// With only an approver to listen for, each turn may be a request to a server.
+const APPROVERS_TURN: Duration = Duration::from_secs(5);
 /// Nobody reads a form and answers it in less.
 const READING_TIME: Duration = Duration::from_secs(1);
 
@@ -29,6 +31,8 @@ pub struct Question {
     ask: Decision,
     approval: CompactString,
     asked: Instant,
+    patience: Duration,
+    is_on_page: bool,
 }
 
 /// How a wait ended.
@@ -51,11 +55,16 @@ impl Relay {
         if !self.advance(exchange, Stage::Held(approval.clone())) {
             return self.withdraw(&approval);
         }
-        let question = Question { attempt, ask, approval, asked: Instant::now() };
+        let patience = self.gate.approval_wait().unwrap_or(self.approval_wait);
+        let mut question = Question { attempt, ask, approval, asked: Instant::now(), patience, is_on_page: false };
         if question.ask.approval.as_ref().is_some_and(|ticket| ticket.dismissed) {
             return self.conclude(exchange, question, Outcome::Declined);
         }
         let (tool, approval) = (&question.attempt.call.tool, &question.approval);
+        if !self.gate.takes_answers() {
+            notify_operator(&format!("holding a call of {tool}; the console shows it as {approval}"));
+            return self.hold(exchange, question, None);
+        }
         notify_operator(&format!("holding a call of {tool}; `backburn approvals` shows it as {approval}"));
         let token = match random_token() {
             Ok(token) => format!("{STATE_PREFIX}{token}"),
@@ -66,7 +75,10 @@ impl Relay {
             (true, true) if MAY_ASK_FOR_INPUT.contains(&exchange.request.method()) => {
                 self.ask_by_result(exchange, question, token);
             }
-            _ => self.hold(exchange, question, None),
+            _ => {
+                question.is_on_page = self.gate.present(&question.approval);
+                self.hold(exchange, question, None);
+            }
         }
     }
 
@@ -116,6 +128,7 @@ impl Relay {
         question: &Question,
         mut form_result: impl FnMut() -> Option<Value>,
     ) -> Outcome {
+        let turn = if self.gate.takes_answers() { TURN } else { APPROVERS_TURN };
         let mut patience = Duration::ZERO;
         loop {
             let status = self.gate.await_answer(&question.approval, patience);
@@ -123,7 +136,7 @@ impl Relay {
                 return Outcome::Abandoned;
             }
             let waited = question.asked.elapsed();
-            let left = self.approval_wait.saturating_sub(waited);
+            let left = question.patience.saturating_sub(waited);
             let answer = form_result().map_or(Answer::Missing, |result| form::answer(&result, &question.ask));
             // By the call's id, not the approval's: a retry shares the approval of a call that had another id.
             let id = question.attempt.call.id.clone();
@@ -139,7 +152,7 @@ impl Relay {
                     Outcome::Declined
                 }
                 _ => {
-                    patience = left.min(TURN);
+                    patience = left.min(turn);
                     continue;
                 }
             };
@@ -147,13 +160,15 @@ impl Relay {
     }
 
     fn conclude(self: &Arc<Self>, exchange: &Arc<Exchange>, question: Question, outcome: Outcome) {
-        let Question { attempt, ask, approval, .. } = question;
+        let Question { attempt, ask, approval, patience, is_on_page, .. } = question;
         let not_run = |what_happened: &str, remedy: &str| {
             let reasons = ask.explain();
             let text = format!("backburn held this call for approval, and {what_happened}. It did not run.");
             self.respond(exchange, &exchange.refusal(&format!("{text}\n{reasons}\n{remedy}")));
         };
-        let how_to_approve = format!("they can run `backburn approve {approval}`; then make the same call again.");
+        let on_page = if is_on_page { "answer on the page that opened in their browser, or " } else { "" };
+        let how_to_approve =
+            format!("they can {on_page}run `backburn approve {approval}`; then make the same call again.");
         match outcome {
             Outcome::Answered(answer) => self.apply(exchange, attempt, self.decide(&exchange.session, answer)),
             Outcome::Settled => self.judge(exchange, attempt),
@@ -164,8 +179,12 @@ impl Relay {
                 not_run("the person declined", &format!("Do not retry. If they change their mind, {how_to_approve}"));
             }
             Outcome::TimedOut => not_run(
-                &format!("the wait expired after {:?} with no answer", self.approval_wait),
-                &format!("Tell the person that approval {approval} is waiting. To allow it {how_to_approve}"),
+                &format!("the wait expired after {patience:?} with no answer"),
+                &if self.gate.takes_answers() {
+                    format!("Tell the person that approval {approval} is waiting. To allow it {how_to_approve}")
+                } else {
+                    gate::awaits_approver(&approval)
+                },
             ),
             Outcome::Lapsed => not_run("the approval expired with no answer", "Make the same call again to ask anew."),
             Outcome::Failed(failure) => self.deny(exchange, &failure),

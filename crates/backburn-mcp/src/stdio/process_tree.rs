@@ -31,6 +31,7 @@ impl ProcessTree {
     }
 
     pub fn spawn(&mut self, command: &mut Command) -> io::Result<Child> {
+        command.env_remove(backburn_core::gate::TOKEN_VARIABLE);
         let server = command.process_group(Pid::from_child(&self.keeper).as_raw_nonzero().get()).spawn()?;
         self.server = Some(sysinfo::Pid::from_u32(server.id()));
         Ok(server)

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 
 use backburn_core::containment::Grant;
-use backburn_core::glob;
 use backburn_core::sensitive::{Secrets, is_secret_name, mask_text};
+use backburn_core::{gate, glob};
 
 use super::private::without_logins;
 
@@ -23,6 +23,10 @@ pub fn without_secrets(grants: &[Grant]) -> impl Iterator<Item = (OsString, OsSt
     std::env::vars_os().filter_map(move |(name, value)| {
         let (key, text) = (name.to_string_lossy(), value.to_string_lossy());
         let is_among = |patterns: &[&str]| patterns.iter().any(|pattern| glob::matches(pattern, &key));
+        // No grant opens this one.
+        if key == gate::TOKEN_VARIABLE {
+            return None;
+        }
         if is_among(&PLAIN) || grants.iter().any(|grant| matches!(grant, Grant::Variable(granted) if *granted == key)) {
             return Some((name, value));
         }

@@ -5,10 +5,11 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitCode, ExitStatus};
+use std::time::Duration;
 
 use backburn_core::containment::{Blocked, Containment, Grant};
 use backburn_core::{Event, EventKind, Gate, Verdict, text};
-use backburn_guard::{Guard, Home};
+use backburn_guard::Home;
 use backburn_sandbox::Ended;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
@@ -40,7 +41,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let guard = args.guard.open_quietly()?;
     let mut terms = guard.containment(&std::env::current_dir()?)?;
     terms.grants.extend(args.grant.iter().cloned());
-    run_and_report(&terms, &args.command, None, || Ok(guard))
+    run_and_report(&terms, &args.command, None, || match args.guard.remote(Duration::MAX)? {
+        Some(remote) => Ok(Box::new(remote)),
+        None => Ok(Box::new(guard)),
+    })
 }
 
 /// Runs `argv` contained, logs and explains what was blocked, and ends as the command did.
@@ -48,7 +52,7 @@ pub fn run_and_report(
     terms: &Containment,
     argv: &[OsString],
     session: Option<&str>,
-    guard: impl FnOnce() -> anyhow::Result<Guard>,
+    guard: impl FnOnce() -> anyhow::Result<Box<dyn Gate>>,
 ) -> ! {
     let run = || anyhow::Ok(backburn_sandbox::run(terms, &Home::find()?.state, argv)?);
     let ended = run().unwrap_or_else(|error| {
@@ -74,7 +78,7 @@ fn say(message: &str) {
 fn log(
     attempts: Vec<Blocked>,
     session: Option<&str>,
-    guard: impl FnOnce() -> anyhow::Result<Guard>,
+    guard: impl FnOnce() -> anyhow::Result<Box<dyn Gate>>,
 ) -> anyhow::Result<()> {
     let mut event = Event::new(session.unwrap_or("contain"), EventKind::Blocked { attempts });
     event.cwd = std::env::current_dir().ok();

@@ -6,16 +6,19 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use anyhow::ensure;
+use backburn_core::gate::TOKEN_VARIABLE;
 use backburn_core::{Event, EventKind, Gate, text};
-use backburn_guard::{Guard, Home};
+use backburn_guard::{Connection, Guard, Home, Remote};
 use backburn_hooks::POLICY_SERVER;
 use backburn_hooks::install::{App, Checkup, Finding, HOME_VARIABLE, Launcher, PROBE_SESSION, Places, Status};
 use serde_json::{Value, json};
 
 use crate::mcp_client::Client;
+use crate::team;
 use crate::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, paint};
 
 const SERVER_TIME_LIMIT: Duration = Duration::from_secs(30);
+const RECONNECT: &str = "Check the server, then run `backburn connect URL` again, or `backburn connect --forget`.";
 /// Words by which a policy shows that it is about a coding agent's shell.
 const SHELL_WORDS: [&str; 5] = ["bash", "shell", "powershell", "run_shell_command", "commands"];
 
@@ -69,8 +72,43 @@ fn open(home: Option<&str>) -> Result<Guard, backburn_guard::Error> {
     home.into_iter().fold(Guard::builder(), |builder, home| builder.home(home)).open()
 }
 
+fn connection(home: Option<&str>) -> Result<Option<(Connection, Home)>, backburn_guard::Error> {
+    let home = home.map_or_else(Home::find, |folder| Ok(Home::at(folder)))?;
+    Ok(Connection::load(&home)?.map(|connection| (connection, home)))
+}
+
+fn gate(home: Option<&str>) -> Result<Box<dyn Gate>, backburn_guard::Error> {
+    Ok(match connection(home)? {
+        Some((connection, _)) => Box::new(Remote::new(&connection, Guard::builder())?),
+        None => Box::new(open(home)?),
+    })
+}
+
+fn check_server(connection: &Connection, home: &Home) -> Vec<Finding> {
+    let mut findings = vec![match super::connect::check(connection) {
+        Ok(described) => Finding::ok(format!("Connected {described}")),
+        Err(error) => Finding::problem(format!("{error:#}"), RECONNECT),
+    }];
+    findings.extend(team::set_aside(home).into_iter().map(Finding::gap));
+    if connection.allow_plain_http && connection.address().is_ok_and(|address| address.scheme() == "http") {
+        findings.push(Finding::gap(
+            "The server is reached without TLS: the network can read the token and forge decisions",
+        ));
+    }
+    if std::env::var_os(TOKEN_VARIABLE).is_some() {
+        findings
+            .push(Finding::gap(format!("{TOKEN_VARIABLE} is set, and an agent that is started from here can read it")));
+    }
+    findings
+}
+
 /// Asking for the notices loads the project's policy files too.
 fn check_home(home: Option<&str>) -> Vec<Finding> {
+    match connection(home) {
+        Ok(Some((connection, home))) => return check_server(&connection, &home),
+        Ok(None) => {}
+        Err(error) => return vec![Finding::problem(error.to_string(), RECONNECT)],
+    }
     match open(home).and_then(|guard| guard.notices()) {
         Ok(notices) => {
             let loaded = Finding::ok("The policy loads and the store opens");
@@ -106,7 +144,7 @@ fn check_programs(checkup: &mut Checkup, current: &Launcher) {
     }
     for Launcher { home, .. } in checkup.launchers.clone() {
         let probe = Event::new(PROBE_SESSION, EventKind::Start { continues: false });
-        if open(home.as_deref()).is_ok_and(|guard| guard.wants_usage(&probe)) {
+        if gate(home.as_deref()).is_ok_and(|gate| gate.wants_usage(&probe)) {
             checkup.report(budget_gap(checkup));
         }
         if home.is_some() && home != current.home {

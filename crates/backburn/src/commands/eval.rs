@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::process::ExitCode;
 
 use backburn_core::event::MAX_EVENT_BYTES;
-use backburn_guard::{Decision, Event, Gate};
+use backburn_guard::{Decision, Event};
 
 use crate::options::GuardOptions;
 
@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let guard = args.guard.open()?;
+    let gate = args.guard.gate()?.gate;
     let mut input = io::BufReader::with_capacity(1 << 16, io::stdin().lock());
     let mut output = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut line = Vec::new();
@@ -39,7 +39,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         let decision = match Event::parse(text) {
             Ok(mut event) => {
                 event.can.ask &= !args.unattended;
-                guard.decide(&event)
+                gate.decide(&event)
             }
             Err(error) => Decision::failure(format_args!("line {number}: {error}")),
         };

@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use backburn_core::event::MAX_EVENT_BYTES;
-use backburn_guard::Home;
+use backburn_guard::{Gate, Home};
 use backburn_hooks::{Client, Hook, Notes, Payload, Reply};
 
 use crate::options::GuardOptions;
+use crate::team;
 
 /// The status by which clients know a refusal.
 const REFUSED: i32 = 2;
@@ -32,15 +33,10 @@ pub struct Args {
     #[arg(long)]
     unattended: bool,
     /// Block if there is no decision by then. Keep it below the client's timeout.
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = team::seconds)]
     deadline: Duration,
     #[command(flatten)]
     guard: GuardOptions,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }
 
 pub fn check_sandbox() -> Result<(), String> {
@@ -50,6 +46,7 @@ pub fn check_sandbox() -> Result<(), String> {
 struct Run {
     hook: Hook,
     payload: OnceLock<Payload>,
+    server: OnceLock<String>,
 }
 
 pub fn run(args: &Args) -> ! {
@@ -60,7 +57,7 @@ pub fn run(args: &Args) -> ! {
     hook.is_attended = !args.unattended;
     hook.is_headless = std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|attended| attended == "0");
     hook.approve_options = args.guard.store_option();
-    let run = Arc::new(Run { hook, payload: OnceLock::new() });
+    let run = Arc::new(Run { hook, payload: OnceLock::new(), server: OnceLock::new() });
     match catch_unwind(AssertUnwindSafe(|| run.answer(args))) {
         Ok(Err(error)) => run.fail(&format!("{error:#}")),
         Err(_) => run.fail("an internal error, which is a bug in backburn"),
@@ -74,7 +71,8 @@ impl Run {
         let watchdog = move || {
             std::thread::sleep(deadline);
             let missing = if watched.payload.get().is_some() { "no decision" } else { "no complete input" };
-            watched.fail(&format!("it timed out, with {missing} after {} s", deadline.as_secs_f64()))
+            let source = watched.server.get().map(|url| format!(" from the server {url}")).unwrap_or_default();
+            watched.fail(&format!("it timed out, with {missing}{source} after {} s", deadline.as_secs_f64()))
         };
         std::thread::Builder::new().spawn(watchdog).context("cannot start the watchdog")?;
 
@@ -82,8 +80,16 @@ impl Run {
         io::stdin().take(MAX_EVENT_BYTES as u64 + 1).read_to_end(&mut input).context("cannot read the hook's input")?;
         let payload = self.hook.read(&input).map_err(|cause| anyhow!(cause))?;
         let payload = self.payload.get_or_init(|| payload);
-        let guard = args.guard.open_quietly()?;
-        finish(self.hook.answer(payload, &guard, &Notes::new(&Home::find()?.state)))
+        let home = Home::find()?;
+        // A server gives up before the watchdog does, so that the denial can name the cause.
+        let (gate, notices): (Box<dyn Gate>, _) = match args.guard.remote(deadline / 5 * 4)? {
+            Some(remote) => {
+                self.server.get_or_init(|| remote.url().into());
+                (Box::new(remote), team::set_aside(&home))
+            }
+            None => (Box::new(args.guard.open_quietly()?), Vec::new()),
+        };
+        finish(self.hook.answer(payload, &*gate, &Notes::new(&home.state), &notices))
     }
 
     fn fail(&self, cause: &str) -> ! {

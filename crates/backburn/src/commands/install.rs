@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anstyle::Style;
 use backburn_core::text;
-use backburn_guard::Home;
+use backburn_guard::{Connection, Home};
 use backburn_hooks::install::{App, Extras, Launcher, Places, Plan, Scope};
 
 use crate::terminal::{self, DIM, GREEN, RED, YELLOW, paint};
@@ -108,6 +108,8 @@ pub fn run(Args { target, unattended, wrap_mcp, no_contain }: &Args) -> anyhow::
     let extras = Extras { wrap_mcp: *wrap_mcp, contain: !no_contain };
     let plan = Plan::install(&target.places()?, target.client, target.scope(), &launcher, extras)?;
     let name = target.client.name();
-    let done = format!("Installed. Restart {name}, then check with `backburn doctor {name}`.");
+    let server = Connection::load(&Home::find()?)?.map(|connection| connection.address()).transpose()?;
+    let judge = server.map(|address| format!(" The server {address} decides.")).unwrap_or_default();
+    let done = format!("Installed.{judge} Restart {name}, then check with `backburn doctor {name}`.");
     target.carry_out(&plan, &done, &format!("Nothing to change for {name}."))
 }

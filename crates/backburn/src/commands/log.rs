@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use backburn_core::{Verdict, text};
 use backburn_guard::{Entry, LogFilter};
@@ -12,6 +13,8 @@ use crate::options::StoreOptions;
 use crate::terminal::{self, BOLD, DIM, paint};
 
 const EVENT_WIDTH: usize = 52;
+const PAGE_ENTRIES: usize = 1000;
+const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,11 +26,23 @@ pub struct Args {
     /// Print JSON, with every entry in full
     #[arg(long)]
     json: bool,
+    /// Print one numbered entry a line, oldest first, as a log collector reads them
+    #[arg(long, conflicts_with_all = ["json", "limit"])]
+    jsonl: bool,
+    /// Start after the entry with this number
+    #[arg(long, value_name = "NUMBER", requires = "jsonl")]
+    after: Option<i64>,
+    /// Go on printing entries as they are made
+    #[arg(long, short = 'f', requires = "jsonl")]
+    follow: bool,
     #[command(flatten)]
     store: StoreOptions,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    if args.jsonl {
+        return export(args);
+    }
     let limit = args.limit.or((args.session.is_none() && !args.json).then_some(200));
     let entries = args.store.open()?.log(&LogFilter { session: args.session.clone(), limit })?;
     if args.json {
@@ -52,6 +67,29 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn export(args: &Args) -> anyhow::Result<ExitCode> {
+    #[derive(serde::Serialize)]
+    struct Line<'a> {
+        number: i64,
+        #[serde(flatten)]
+        entry: &'a Entry,
+    }
+    let (guard, mut after) = (args.store.open()?, args.after.unwrap_or(0));
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    loop {
+        let rows = guard.log_after(args.session.as_deref(), after, PAGE_ENTRIES)?;
+        for row in &rows {
+            writeln!(out, "{}", serde_json::to_string(&Line { number: row.number, entry: &row.entry })?)?;
+        }
+        out.flush()?;
+        match rows.last() {
+            Some(last) => after = last.number,
+            None if args.follow => std::thread::sleep(FOLLOW_PAUSE),
+            None => return Ok(ExitCode::SUCCESS),
+        }
+    }
 }
 
 /// Most results and tool lists pass with nothing to say, and would bury the calls.

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
-use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use backburn_guard::Home;
@@ -35,7 +34,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let guard = self.guard.open()?;
+        let decider = self.guard.gate()?;
         let words: Vec<_> = self.command.iter().map(|word| word.to_string_lossy()).collect();
         let folders = self.command.iter().skip(1).map(PathBuf::from).filter(|word| word.is_dir());
         let config = Config {
@@ -48,12 +47,12 @@ impl Args {
             cwd: std::env::current_dir().context("cannot tell the working directory")?,
             roots: folders.chain([".".into()]).collect(),
             attended: !self.unattended,
-            approval_wait: guard.settings().approval_wait.into(),
+            approval_wait: decider.approval_wait,
         };
         let (program, arguments) = self.command.split_first().context("no command for the server")?;
         let mut server = Command::new(program);
         server.args(arguments);
-        match stdio::run(Arc::new(guard), config, server)? {
+        match stdio::run(decider.gate, config, server)? {
             Ending::ServerLeft(Some(status)) if !status.success() => bail!("the server ended with {status}"),
             Ending::ServerLeft(None) => bail!("the server closed its output and had to be killed"),
             Ending::ServerLeft(Some(_)) | Ending::ClientLeft | Ending::Signalled => Ok(ExitCode::SUCCESS),

@@ -3,6 +3,7 @@
 mod approvals;
 mod approve;
 mod check;
+mod connect;
 pub mod contain;
 mod demo;
 mod doctor;
@@ -37,6 +38,8 @@ pub enum Command {
     Install(install::Args),
     /// Take backburn out of a client's settings
     Uninstall(uninstall::Args),
+    /// Have a team server decide for this machine
+    Connect(connect::Args),
     /// Prove that the installed gates work, and name what is not covered
     Doctor(doctor::Args),
     /// Stand between an MCP client and a server, over stdio
@@ -91,6 +94,7 @@ impl Command {
             Self::Eval(args) => eval::run(&args),
             Self::Init(args) => init::run(&args),
             Self::Install(args) => install::run(&args),
+            Self::Connect(args) => connect::run(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Uninstall(args) => uninstall::run(&args),
             Self::Check(args) => check::run(&args),

@@ -10,12 +10,12 @@ use std::time::Duration;
 use anyhow::Context;
 use backburn_core::gate::{ApprovalStatus, GateError};
 use backburn_core::{Decision, Event, EventKind, Gate, agent_tools};
-use backburn_guard::{Guard, Home};
+use backburn_guard::Home;
 use backburn_hooks::{Notes, POLICY_SERVER};
 use backburn_mcp::{Config, Sessions, stdio};
 use serde_json::{Value, json};
 
-use crate::options::GuardOptions;
+use crate::options::{Decider, GuardOptions};
 
 /// The revisions of the protocol that open with a handshake, latest first. Later clients fall back on it.
 const REVISIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if args.empty {
         return serve_nothing();
     }
-    let (guard, state) = (args.guard.open()?, Home::find()?.state);
+    let (Decider { gate, approval_wait }, state) = (args.guard.gate()?, Home::find()?.state);
     let config = Config {
         server: POLICY_SERVER.into(),
         sessions: Sessions::from_client(&state),
@@ -45,11 +45,11 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         cwd: std::env::current_dir().context("cannot tell the working directory")?,
         roots: Vec::new(),
         attended: !args.unattended,
-        approval_wait: guard.settings().approval_wait.into(),
+        approval_wait,
     };
     let mut empty = Command::new(std::env::current_exe()?);
     empty.args([POLICY_SERVER, "--empty"]);
-    stdio::run(Arc::new(HooksSession { guard, notes: Notes::new(&state), session: Mutex::default() }), config, empty)?;
+    stdio::run(Arc::new(HooksSession { gate, notes: Notes::new(&state), session: Mutex::default() }), config, empty)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -75,7 +75,7 @@ fn serve_nothing() -> anyhow::Result<ExitCode> {
 
 /// Puts each call in the session in which the hook saw it.
 struct HooksSession {
-    guard: Guard,
+    gate: Arc<dyn Gate>,
     notes: Notes,
     /// The latest one, which also serves the call's approval and its repeat.
     session: Mutex<Option<String>>,
@@ -94,18 +94,30 @@ impl Gate for HooksSession {
         if let Some(session) = session.as_deref() {
             (event.session, event.can.identify) = (session.into(), true);
         }
-        self.guard.decide(&event)
+        self.gate.decide(&event)
+    }
+
+    fn takes_answers(&self) -> bool {
+        self.gate.takes_answers()
+    }
+
+    fn approval_wait(&self) -> Option<Duration> {
+        self.gate.approval_wait()
+    }
+
+    fn present(&self, approval: &str) -> bool {
+        self.gate.present(approval)
     }
 
     fn await_answer(&self, approval: &str, timeout: Duration) -> Result<ApprovalStatus, GateError> {
-        self.guard.await_answer(approval, timeout)
+        self.gate.await_answer(approval, timeout)
     }
 
     fn dismiss(&self, approval: &str) -> Result<(), GateError> {
-        self.guard.dismiss(approval)
+        self.gate.dismiss(approval)
     }
 
     fn withdraw(&self, approval: &str) -> Result<(), GateError> {
-        self.guard.withdraw(approval)
+        self.gate.withdraw(approval)
     }
 }

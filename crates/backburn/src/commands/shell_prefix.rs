@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, bail};
-use backburn_guard::{Guard, Home};
+use backburn_guard::{Connection, Guard, Home, Remote};
 use backburn_hooks::install::HOME_VARIABLE;
 use backburn_hooks::prefix::{Ledger, Line, OPTION, Ruling, SESSION_VARIABLE, VARIABLE};
 
@@ -52,7 +52,10 @@ fn start(arguments: &[OsString]) -> anyhow::Result<Infallible> {
     terms.read_only.extend(line.snapshot.as_deref().and_then(Path::parent).map(Into::into));
     terms.read_only.extend(std::env::var_os(VARIABLE).map(Into::into));
     let argv = [line.shell().into(), "-c".into(), text.clone()];
-    super::contain::run_and_report(&terms, &argv, session.as_deref(), || Ok(Guard::builder().open()?))
+    super::contain::run_and_report(&terms, &argv, session.as_deref(), || match Connection::load(&Home::find()?)? {
+        Some(connection) => Ok(Box::new(Remote::new(&connection, Guard::builder())?)),
+        None => Ok(Box::new(Guard::builder().open()?)),
+    })
 }
 
 fn become_shell(shell: &Path, text: &OsStr) -> anyhow::Result<Infallible> {
