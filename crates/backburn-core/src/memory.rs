@@ -44,6 +44,9 @@ pub struct Change {
     pub name: CompactString,
     pub from: Value,
     pub to: Value,
+    /// The level at which the policy steps in, where it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub threshold: Option<f64>,
 }
 
 /// What is to be remembered if the event counts.
@@ -99,8 +102,13 @@ impl<'a> Memory<'a> {
 
     /// Puts a change in the log.
     pub fn note(&mut self, name: &str, from: impl Into<Value>, to: impl Into<Value>) {
+        self.note_towards(name, from, to, None);
+    }
+
+    /// The same, for a number that the policy compares with a threshold.
+    pub fn note_towards(&mut self, name: &str, from: impl Into<Value>, to: impl Into<Value>, threshold: Option<f64>) {
         let (policy, name) = (self.policy.into(), name.into());
-        self.writes.changes.push(Change { policy, name, from: from.into(), to: to.into() });
+        self.writes.changes.push(Change { policy, name, from: from.into(), to: to.into(), threshold });
     }
 
     fn write(&mut self, scope: Scope, key: CompactString, value: Option<Value>) {

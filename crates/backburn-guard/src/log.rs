@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use backburn_core::action::Brings;
 use backburn_core::memory::Change;
 use backburn_core::sensitive::{self, Finder, Secrets};
 use backburn_core::{Decision, Event, EventKind, Reason, Verdict, json, text};
@@ -49,6 +50,9 @@ pub struct Entry {
     pub observed: Vec<Reason>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
+    /// Set when the event brought private data or third-party text into the session.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brings: Option<Brings>,
     /// The approval that was asked for, answered or used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<CompactString>,
@@ -194,6 +198,7 @@ impl Entry {
             reasons: masker.reasons(&decision.reasons),
             observed: masker.reasons(&decision.observed),
             changes: Vec::new(),
+            brings: None,
             approval: None,
         }
     }

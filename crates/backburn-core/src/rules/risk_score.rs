@@ -158,7 +158,7 @@ impl Rule for RiskScore {
                 .into_iter()
                 .chain(steps.map(Value::from));
             memory.set(Scope::Session, SCORE, stored.collect::<Value>());
-            memory.note(SCORE, shown(score), shown(score + points));
+            memory.note_towards(SCORE, shown(score), shown(score + points), Some(self.threshold.0));
         }
         Ok(opinion)
     }

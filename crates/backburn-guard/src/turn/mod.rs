@@ -205,6 +205,7 @@ impl<'a> Turn<'a> {
             root.ledger.record(brings, *step, if tool.is_empty() { judged.kind.name() } else { tool });
             root.ledger.turns += u64::from(matches!(judged.kind, EventKind::Prompt { origin: Origin::Person, .. }));
             entry.changes = masker.changes(writes.changes);
+            entry.brings = (brings != Brings::default()).then_some(brings);
             if decision.verdict != Verdict::Ask {
                 writes.updates.append(&mut writes.once_approved);
             }

@@ -92,7 +92,7 @@ impl Budgets {
                 .map_or((0.0, known.case.step), |(_, spent, since)| (spent, since));
             let after = before + drawn;
             known.memory.set(Scope::Session, name, json!([ledger.turns, after, since]));
-            known.memory.note(name, shown(before), shown(after));
+            known.memory.note_towards(name, shown(before), shown(after), Some(budget as f64));
             if after > budget as f64 {
                 let message = format!(
                     "this would make {} {what} since step {since}, and the budget is {budget}",
