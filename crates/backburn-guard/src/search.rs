@@ -10,6 +10,8 @@ use crate::store::{LogRange, Tables};
 const DEFAULT_LIMIT: usize = 100;
 /// The fewest rows worth asking a store for, when some may turn out not to match.
 const MIN_PAGE: usize = 256;
+/// SQLite refuses a long pattern, and the start of one narrows the log down as well.
+const FRAGMENT_CHARS: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct SessionFilter {
@@ -81,19 +83,20 @@ impl LogSearch {
         Ok(found)
     }
 
-    /// What the JSON of every match holds, the likely rarest first.
+    /// What the JSON of every match holds, the likely rarest first. A name goes without its opening quote, since a
+    /// scan is faster when it starts on a rare character.
     fn fragments(&self) -> Vec<String> {
         let quoted = |text: &str| Value::from(text).to_string();
-        let field = |name: &str, value: &Option<String>| Some(format!("\"{name}\":{}", quoted(value.as_ref()?)));
+        let field = |name: &str, value: &Option<String>| Some(format!("{name}\":{}", quoted(value.as_ref()?)));
         let text = self.text.as_deref().map(quoted);
         let fragments = [
             text.and_then(|text| Some(text.strip_prefix('"')?.strip_suffix('"')?.to_owned())),
-            self.verdict.map(|verdict| format!("\"verdict\":{}", serde_json::json!(verdict))),
+            self.verdict.map(|verdict| format!("verdict\":{}", serde_json::json!(verdict))),
             field("tool", &self.tool),
             field("actor", &self.actor),
             field("type", &self.kind),
         ];
-        fragments.into_iter().flatten().collect()
+        fragments.into_iter().flatten().map(|fragment| fragment.chars().take(FRAGMENT_CHARS).collect()).collect()
     }
 
     fn matches(&self, entry: &Entry) -> bool {

@@ -72,20 +72,45 @@ impl GuardOptions {
         Ok(if let Some(path) = &self.policy { builder.policy_file(path) } else { builder }.open()?)
     }
 
-    /// What to add to a command in a shell, so that it opens the same file.
+    /// What to add to a command in a shell, so that it opens the same store.
     pub fn store_option(&self) -> String {
-        let Some(StoreLocation::Sqlite(path)) = &self.store.store else { return String::new() };
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
-        format!(" --store {}", text::single_quoted(&path.to_string_lossy()))
+        let place = match &self.store.store {
+            Some(StoreLocation::Sqlite(path)) => {
+                std::path::absolute(path).unwrap_or_else(|_| path.clone()).to_string_lossy().into()
+            }
+            // Without its password, since the agent reads this.
+            Some(StoreLocation::Postgres(url)) => url.to_string(),
+            Some(StoreLocation::Memory) | None => return String::new(),
+        };
+        format!(" --store {}", text::single_quoted(&place))
     }
 }
 
 /// For commands that only look at, or answer, what is stored.
 #[derive(clap::Args)]
 pub struct StoreOptions {
-    /// Where memory is kept: `memory`, or a SQLite file [default: state.db in backburn's home]
-    #[arg(long, global = true, value_name = "memory|PATH")]
+    /// Where memory is kept: `memory`, a SQLite file or a postgres:// URL [default: state.db in backburn's home]
+    #[arg(long, global = true, value_name = "memory|PATH|URL", value_parser = StoreParser)]
     store: Option<StoreLocation>,
+}
+
+/// clap's own error repeats the value, which may hold a password.
+#[derive(Clone)]
+struct StoreParser;
+
+impl clap::builder::TypedValueParser for StoreParser {
+    type Value = StoreLocation;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        _: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<StoreLocation, clap::Error> {
+        let parsed = value.to_str().map_or_else(|| Ok(StoreLocation::Sqlite(value.into())), str::parse);
+        let invalid = |cause| format!("invalid value for '--store': {cause}\n");
+        parsed.map_err(|cause| clap::Error::raw(clap::error::ErrorKind::InvalidValue, invalid(cause)).with_cmd(command))
+    }
 }
 
 impl StoreOptions {

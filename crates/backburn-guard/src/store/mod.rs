@@ -1,14 +1,19 @@
 //! What a store must do: answer point reads, and apply a batch of writes atomically with the reads behind it.
 
 mod memory;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod sqlite;
+mod url;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+pub use self::url::PostgresUrl;
 use backburn_core::memory::{Fault, Recall, Scope, Update};
 use compact_str::CompactString;
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::approval::Approval;
@@ -17,12 +22,17 @@ use crate::log::{Entry, LogRow};
 use crate::search::SessionFilter;
 use crate::session::Session;
 
+type Failure = Box<dyn std::error::Error>;
+type Attempt<T> = std::result::Result<T, Failure>;
+
 /// Where sessions, approvals and the log are kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StoreLocation {
     /// In this process, until it ends. The log keeps its latest 10,000 entries.
     Memory,
     Sqlite(PathBuf),
+    /// Made by parsing a `postgres://` URL. Opening it needs the feature `postgres`.
+    Postgres(PostgresUrl),
 }
 
 impl std::str::FromStr for StoreLocation {
@@ -33,8 +43,11 @@ impl std::str::FromStr for StoreLocation {
             None if text == "memory" || text == ":memory:" => Ok(Self::Memory),
             None => Ok(Self::Sqlite(text.into())),
             Some(("sqlite", path)) => Ok(Self::Sqlite(path.into())),
+            Some((scheme, _)) if matches!(&*scheme.to_ascii_lowercase(), "postgres" | "postgresql") => {
+                Ok(Self::Postgres(PostgresUrl(text.into())))
+            }
             Some((scheme, _)) => {
-                Err(format!("there is no `{scheme}` store; give `memory` or the path of a SQLite file"))
+                Err(format!("there is no `{scheme}` store; give `memory`, a SQLite file or a `postgres://` URL"))
             }
         }
     }
@@ -94,6 +107,14 @@ pub(crate) struct LogRange<'a> {
 /// The pattern for `LIKE … ESCAPE '\'` that finds this text anywhere.
 fn like(text: &str) -> String {
     format!("%{}%", text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_"))
+}
+
+fn parse<T: DeserializeOwned>(record: &[u8]) -> Attempt<T> {
+    serde_json::from_slice(record).map_err(|_| "it holds a damaged record".into())
+}
+
+fn fingerprint(secret: &[u8; 32]) -> [u8; 32] {
+    blake3::derive_key("backburn key fingerprint", secret)
 }
 
 fn sql_limit(limit: usize) -> i64 {
@@ -161,12 +182,27 @@ pub(crate) fn open(location: &StoreLocation) -> Result<(Box<dyn Store>, [u8; 32]
             let (store, secret) = sqlite::SqliteStore::open(path)?;
             (Box::new(store), secret)
         }
+        #[cfg(feature = "postgres")]
+        StoreLocation::Postgres(url) => {
+            let (store, secret) = postgres::PostgresStore::open(url)?;
+            (Box::new(store), secret)
+        }
+        #[cfg(not(feature = "postgres"))]
+        StoreLocation::Postgres(url) => {
+            let cause = "this backburn was built without the feature `postgres`".into();
+            return Err(crate::Error::Store { place: url.to_string(), cause });
+        }
     })
 }
 
 pub(crate) fn files(location: &StoreLocation) -> Vec<PathBuf> {
     match location {
         StoreLocation::Memory => Vec::new(),
+        StoreLocation::Postgres(url) => url
+            .key_file()
+            .into_iter()
+            .chain(url.parameter("sslkey").and_then(|key| std::path::absolute(key).ok()))
+            .collect(),
         StoreLocation::Sqlite(path) => {
             ["", "-wal", "-shm", "-journal", "-key"].map(|end| sqlite::beside(path, end)).into()
         }

@@ -3,8 +3,9 @@
 mod open;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use backburn_core::memory::{Scope, Update};
 use compact_str::CompactString;
@@ -13,15 +14,18 @@ use rusqlite::{Connection, Params, Row, ToSql, params, params_from_iter};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Batch, LogRange, Lookups, Store, Tables, like, sql_limit};
+use super::{Attempt, Batch, Failure, LogRange, Lookups, Store, Tables, like, parse, sql_limit};
 use crate::approval::Approval;
 use crate::error::{Error, Result};
 use crate::log::LogRow;
 use crate::search::SessionFilter;
 use crate::session::Session;
 
-type Failure = Box<dyn std::error::Error>;
-type Attempt<T> = std::result::Result<T, Failure>;
+/// For a server: a cache of 32 MiB, and a write-ahead log of up to 64 MiB. A checkpoint waits for the disk twice, and
+/// copies a page once however often it was written, so few large ones cost much less than many small ones.
+const BULK_SETTINGS: &str =
+    "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 32000; PRAGMA journal_size_limit = 67108864";
+const IDLE_READERS: usize = 4;
 
 pub fn beside(database: &Path, ending: &str) -> PathBuf {
     let mut name = database.as_os_str().to_owned();
@@ -29,11 +33,20 @@ pub fn beside(database: &Path, ending: &str) -> PathBuf {
     name.into()
 }
 
-pub struct SqliteStore(Mutex<Database>);
+pub struct SqliteStore {
+    /// Opened when the writer is busy, or a search would keep it so. They close first, since only a writer can
+    /// fold the write-ahead log in.
+    readers: Mutex<Vec<Database>>,
+    writer: Mutex<Database>,
+    path: PathBuf,
+    bulk: Once,
+}
 
 struct Database {
     connection: Connection,
     path: PathBuf,
+    /// The last idle session found. No index lists them, since it would slow every decision down.
+    swept_to: Cell<CompactString>,
 }
 
 fn failed(path: &Path, cause: Failure) -> Error {
@@ -43,11 +56,12 @@ fn failed(path: &Path, cause: Failure) -> Error {
 impl SqliteStore {
     pub fn open(path: &Path) -> Result<(Self, [u8; 32])> {
         let (connection, secret) = open::connect(path).map_err(|cause| failed(path, cause))?;
-        Ok((Self(Mutex::new(Database { connection, path: path.into() })), secret))
+        let writer = Mutex::new(Database::new(connection, path));
+        Ok((Self { writer, readers: Mutex::default(), path: path.into(), bulk: Once::new() }, secret))
     }
 
     fn database(&self) -> MutexGuard<'_, Database> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.writer.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `write` says whether what it wrote must survive a power cut.
@@ -74,7 +88,23 @@ impl Drop for Rollback<'_> {
 
 impl Store for SqliteStore {
     fn read(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<()>) -> Result<()> {
-        work(&*self.database())
+        match self.writer.try_lock() {
+            Ok(database) => work(&*database),
+            Err(_) => self.browse(work),
+        }
+    }
+
+    fn browse(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<()>) -> Result<()> {
+        let readers = || self.readers.lock().unwrap_or_else(PoisonError::into_inner);
+        let open = || open::reader(&self.path).map(|connection| Database::new(connection, &self.path));
+        let idle = readers().pop();
+        let reader = idle.map_or_else(open, Ok).map_err(|cause| failed(&self.path, cause))?;
+        let outcome = work(&reader);
+        let mut readers = readers();
+        if readers.len() < IDLE_READERS {
+            readers.push(reader);
+        }
+        outcome
     }
 
     fn transact(&self, work: &mut dyn FnMut(&dyn Tables) -> Result<Option<Batch>>) -> Result<()> {
@@ -88,6 +118,8 @@ impl Store for SqliteStore {
         count: usize,
         work: &mut dyn FnMut(usize, &dyn Tables) -> Option<Batch>,
     ) -> Vec<Result<()>> {
+        // Without them it is only slower.
+        self.bulk.call_once(|| _ = self.database().connection.execute_batch(BULK_SETTINGS));
         let outcome = self.commit(|database| {
             let mut durable = false;
             for batch in (0..count).filter_map(|index| work(index, database)) {
@@ -105,6 +137,10 @@ impl Store for SqliteStore {
 }
 
 impl Database {
+    fn new(connection: Connection, path: &Path) -> Self {
+        Self { connection, path: path.into(), swept_to: Cell::default() }
+    }
+
     fn run(&self, statement: &str, values: impl Params) -> Result<()> {
         let run = self.connection.prepare_cached(statement).and_then(|mut statement| statement.execute(values));
         run.map(drop).map_err(|cause| failed(&self.path, cause.into()))
@@ -175,7 +211,7 @@ impl Database {
 }
 
 fn record<T: DeserializeOwned>(row: &Row) -> Attempt<T> {
-    serde_json::from_slice(row.get_ref(0)?.as_bytes()?).map_err(|_| "it holds a damaged record".into())
+    parse(row.get_ref(0)?.as_bytes()?)
 }
 
 fn approval(row: &Row) -> Attempt<Approval> {
@@ -226,8 +262,14 @@ impl Tables for Database {
     }
 
     fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>> {
-        let query = "SELECT id FROM sessions WHERE is_root AND touched < ? LIMIT ?";
-        self.rows(query, [since.as_millisecond(), sql_limit(limit)], |row| Ok(row.get_ref(0)?.as_str()?.into()))
+        let (start, mut found) = (self.swept_to.take(), Vec::<CompactString>::new());
+        for side in [">", "<="] {
+            let query = format!("SELECT id FROM sessions WHERE id {side} ? AND is_root AND touched < ? LIMIT ?");
+            let values = (start.as_str(), since.as_millisecond(), sql_limit(limit - found.len()));
+            found.extend(self.rows(&query, values, |row| Ok(row.get_ref(0)?.as_str()?.into()))?);
+        }
+        self.swept_to.set(found.last().cloned().unwrap_or_default());
+        Ok(found)
     }
 
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>> {

@@ -6,9 +6,10 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior};
 
-use super::{Failure, beside};
+use super::beside;
+use crate::store::{Failure, fingerprint};
 use crate::{home, keys};
 
 const SCHEMA_VERSION: i64 = 1;
@@ -41,6 +42,14 @@ pub fn connect(path: &Path) -> Result<(Connection, [u8; 32]), Failure> {
     }
     let secret = set_up(&connection, &key_file)?;
     Ok((connection, secret))
+}
+
+/// A further connection to a store that is open.
+pub fn reader(path: &Path) -> Result<Connection, Failure> {
+    let mut connection =
+        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_handler(Some(wait_for_lock))?;
+    Ok(connection)
 }
 
 /// If others are at work, this is left to the next process.
@@ -79,10 +88,6 @@ fn version(connection: &Connection) -> Result<i64, Failure> {
         }
         _ => Err("it is another program's database".into()),
     }
-}
-
-fn fingerprint(secret: &[u8; 32]) -> [u8; 32] {
-    blake3::derive_key("backburn key fingerprint", secret)
 }
 
 fn matching_secret(connection: &Connection, key_file: &Path) -> Result<Option<[u8; 32]>, Failure> {
