@@ -33,7 +33,7 @@ class Rig:
         self.prices = self.files / "prices.txt"
         self.prices.write_text(PRICES, encoding="utf-8")
         # The SDK adds only a few basics such as PATH, so no session id of an agent that runs these tests gets through.
-        self.env = {"HOME": str(root), "BACKBURN_HOME": str(root / "home")}
+        self.env = {"HOME": str(root), "BACKBURN_HOME": str(root / "home"), "BACKBURN_NO_APPROVAL_PAGE": "1"}
 
     @asynccontextmanager
     async def connect(

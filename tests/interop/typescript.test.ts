@@ -30,7 +30,7 @@ class Rig {
   readonly policy = join(this.files, "policy.yaml");
   readonly prices = join(this.files, "prices.txt");
   // The SDK adds only a few basics such as PATH, so no session id of an agent that runs these tests gets through.
-  readonly env = { HOME: this.root, BACKBURN_HOME: join(this.root, "home") };
+  readonly env = { HOME: this.root, BACKBURN_HOME: join(this.root, "home"), BACKBURN_NO_APPROVAL_PAGE: "1" };
   private readonly clients: Client[] = [];
 
   constructor(t: TestContext) {

@@ -16,7 +16,7 @@ pub const MAX_EVENT_BYTES: usize = 64 << 20;
 pub const MAX_NAME_BYTES: usize = 1024;
 
 /// One thing that happened, or is about to, in a session.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Event {
     pub session: CompactString,
     /// The session that started this one, or that this one was forked from. They share one memory.
@@ -29,20 +29,23 @@ pub struct Event {
     pub cwd: Option<PathBuf>,
     /// Other folders from which the tool may read a relative path, such as an MCP server's roots.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
     pub roots: Vec<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub time: Option<Timestamp>,
     /// Which front end reports it, where one call may pass several. It then counts once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<CompactString>,
     #[serde(skip_serializing_if = "Abilities::is_default")]
+    #[schemars(default)]
     pub can: Abilities,
     #[serde(flatten)]
     pub kind: EventKind,
 }
 
 /// What the front end that reports an event is able to do about it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Abilities {
     /// A person attends. Without one, an ask is a denial.
@@ -81,11 +84,12 @@ impl Abilities {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventKind {
     /// A session begins, or is taken up again. One that `continues` a history which is not on record counts as lost.
     Start {
+        #[schemars(default)]
         continues: bool,
     },
     /// Tool definitions as MCP lists them. They add to, or replace by name, those sent before.
@@ -95,6 +99,7 @@ pub enum EventKind {
         tools: Vec<Value>,
     },
     Prompt {
+        #[schemars(with = "Option<Origin>")]
         origin: Origin,
         text: String,
     },
@@ -113,7 +118,9 @@ pub enum EventKind {
     /// What a call returned. Text that no call asked for is a result under an id that no call had.
     ToolResult {
         id: CompactString,
+        #[schemars(default)]
         result: Value,
+        #[schemars(default)]
         is_error: bool,
     },
     Response {
@@ -134,7 +141,7 @@ pub enum EventKind {
 }
 
 /// What a model read and wrote. No token is in two of the counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tokens {
     pub input: u64,
@@ -143,18 +150,19 @@ pub struct Tokens {
     pub cache_write: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Call {
     pub id: CompactString,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server: Option<CompactString>,
     pub tool: CompactString,
     /// Always a JSON object.
+    #[schemars(with = "Option<Map<String, Value>>")]
     pub arguments: Value,
 }
 
 /// Who wrote a prompt. Only a person's own words vouch for anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     Person,
@@ -162,7 +170,7 @@ pub enum Origin {
 }
 
 /// How far past the one call a person's approval reaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Trust {
     Session,
@@ -174,7 +182,8 @@ pub enum Trust {
 #[error("{0}")]
 pub struct BadEvent(pub String);
 
-const TYPES: [&str; 10] =
+/// Every `type` that an event can have.
+pub const TYPES: [&str; 10] =
     ["start", "tools", "prompt", "vouch", "tool_call", "approval", "tool_result", "response", "blocked", "usage"];
 
 impl EventKind {

@@ -1,8 +1,10 @@
 //! The `backburn` command.
 
+mod approval_page;
 mod commands;
 mod demo;
 mod held_call;
+mod log_format;
 mod mcp_client;
 mod options;
 mod policy_tests;

@@ -42,7 +42,7 @@ impl Connection {
         };
         // The parser's own message could quote the token.
         let damaged = |_| Error::Refused(format!("{} is damaged; run `backburn connect` again", path.display()));
-        serde_json::from_slice(&bytes).map_err(damaged)
+        serde_json::from_slice(&bytes).map(Some).map_err(damaged)
     }
 
     /// Only the user can read the file, from its first byte on.
@@ -101,7 +101,8 @@ fn parse(written: &str) -> Result<Url> {
     Ok(url)
 }
 
-pub(super) fn is_loopback(url: &Url) -> bool {
+/// Whether the URL names this machine in a way that no name server can change.
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),

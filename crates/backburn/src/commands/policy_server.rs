@@ -15,6 +15,7 @@ use backburn_hooks::{Notes, POLICY_SERVER};
 use backburn_mcp::{Config, Sessions, stdio};
 use serde_json::{Value, json};
 
+use crate::approval_page::PageOptions;
 use crate::options::{Decider, GuardOptions};
 
 /// The revisions of the protocol that open with a handshake, latest first. Later clients fall back on it.
@@ -25,6 +26,8 @@ const METHOD_NOT_FOUND: i64 = -32601;
 pub struct Args {
     #[command(flatten)]
     guard: GuardOptions,
+    #[command(flatten)]
+    page: PageOptions,
     /// Nobody is there to approve: deny whatever would be asked
     #[arg(long)]
     unattended: bool,
@@ -37,7 +40,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if args.empty {
         return serve_nothing();
     }
-    let (Decider { gate, approval_wait }, state) = (args.guard.gate()?, Home::find()?.state);
+    let (Decider { gate, approval_wait }, state) =
+        (args.guard.gate_with(|guard| args.page.around(guard))?, Home::find()?.state);
     let config = Config {
         server: POLICY_SERVER.into(),
         sessions: Sessions::from_client(&state),

@@ -2,6 +2,8 @@
 // Each test file uses its own part of this.
 #![allow(dead_code)]
 
+pub mod web;
+
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -47,7 +49,7 @@ impl Home {
     pub fn backburn(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_backburn"));
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("BACKBURN_HOME", self.path());
-        command.current_dir(self.path());
+        command.current_dir(self.path()).env("BACKBURN_NO_APPROVAL_PAGE", "1");
         command
     }
 
