@@ -15,6 +15,7 @@ import {
   searchForm,
   select,
   table,
+  tag,
   verdictTag,
 } from "../parts/widgets.js";
 
@@ -23,17 +24,19 @@ const PAGE = 100;
 /** @param {Entry} entry */
 function row(entry) {
   const { time, verdict, session, step, type, tool, detail } = entry;
-  const summary = gist(detail);
+  const objectors = [...new Set([...(entry.reasons ?? []), ...(entry.observed ?? [])].map((reason) => reason.policy))];
+  const summary = [objectors.map((policy) => [tag("", policy), " "]), gist(detail)];
+  const whole = [
+    values(detail),
+    reasons(entry.reasons ?? [], session),
+    reasons(entry.observed ?? [], session, "only observing"),
+  ];
   return [
     clock(time),
     verdictTag(verdict),
     [el("b", { class: tool && "mono" }, eventName(entry)), tool && el("div", { class: "muted" }, EVENT_NAMES[type])],
     el("a", { href: sessionAddress(session, step) }, session),
-    [
-      summary && el("details", {}, el("summary", { class: "gist" }, summary), values(detail)),
-      reasons(entry.reasons ?? [], session),
-      reasons(entry.observed ?? [], session, "only observing"),
-    ],
+    whole.some(Boolean) && el("details", {}, el("summary", { class: "gist" }, summary), whole),
   ];
 }
 

@@ -1,7 +1,7 @@
 // The policies in force by level and, for an admin, the stored files.
 
 /** @import { Diagnostic, Policy, PolicyChange, Visit } from "../types.js" */
-import { ApiError, api, unlessMissing } from "../lib/api.js";
+import { ApiError, api } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { editor } from "../parts/editor.js";
 import { policyHistory } from "../parts/history.js";
@@ -55,7 +55,7 @@ function shelves(actor, stored) {
 async function fileEditor(actor, onSaved, signal) {
   const path = actor ? `policies/user/${encodeURIComponent(actor)}` : "policies/managed";
   /** @returns {Promise<File>} */
-  const load = async () => (await api(path, { signal }).catch(unlessMissing)) ?? { text: null, revision: 0 };
+  const load = () => api(path, { signal });
   let saved = await load();
   let { text, revision } = drafts.get(path) ?? saved;
   const status = el("div", { role: "status", class: "status" });
@@ -87,7 +87,7 @@ async function fileEditor(actor, onSaved, signal) {
 
   async function showHistory() {
     /** @type {{changes: PolicyChange[]}} */
-    const { changes } = await api("policies/history", { signal });
+    const { changes } = await api("policies/history?limit=1000", { signal });
     fill(
       history,
       policyHistory(
@@ -101,7 +101,7 @@ async function fileEditor(actor, onSaved, signal) {
   /** @param {string} method @param {File | undefined} body @param {string} outcome */
   async function store(method, body, outcome) {
     try {
-      await api(path, { method, body });
+      saved = await api(body ? path : `${path}?revision=${revision}`, { method, body });
     } catch (error) {
       if (!(error instanceof ApiError) || ![409, 422].includes(error.status)) throw error;
       mark(error.diagnostics);
@@ -113,7 +113,6 @@ async function fileEditor(actor, onSaved, signal) {
         cause: error,
       });
     }
-    saved = await load();
     ({ text, revision } = saved);
     drafts.delete(path);
     if (!body) area.value = "";

@@ -13,6 +13,8 @@ import { VERDICT_NAMES, button, empty, heading, reload } from "../parts/widgets.
 
 const CAUSE_NAMES = { untrusted: "Untrusted source", private: "Private read", earlier: "Also counted" };
 const MOST_CHARTS = 12;
+/** As many as the server gives. */
+const MOST_ENTRIES = 10_000;
 
 /** The timeline's lines in words, which also serve as their legend.
  * @param {Moment} moment @param {Cause[]} causes @param {string} session */
@@ -79,6 +81,8 @@ export async function session({ id, query, signal }) {
         { class: "notice ask" },
         "This session continues a history that is unknown or has expired. It counts as having read private data and reached every threshold.",
       ),
+    entries.length >= MOST_ENTRIES &&
+      el("p", { class: "notice" }, "This is the end of a longer session. The log has the earlier events."),
     summary,
     story.length
       ? el("div", { class: "session" }, charts(story), timeline(story, session.id, linked, onTrace, signal))

@@ -6,7 +6,7 @@ import { el, fill } from "../lib/dom.js";
 import { relative } from "../lib/format.js";
 import { action, button, field, heading, select, table, tag } from "../parts/widgets.js";
 
-const ROLES = { host: "Host: sends events", approver: "Approver: answers", admin: "Admin: everything" };
+const ROLES = { host: "Host", approver: "Approver", admin: "Admin" };
 const LIFETIMES = { "": "Until revoked", "1d": "1 day", "30d": "30 days", "90d": "90 days", "365d": "1 year" };
 
 /** @param {Token & {token: string}} issued */
@@ -89,7 +89,7 @@ export async function tokens({ signal }) {
     el("button", { class: "primary" }, "Make a token"),
   );
   const about =
-    "A host acts for its actor, which is its name by default. An approver with an actor sees only that actor's sessions.";
+    "A host sends events for its actor, by default its name. An approver answers held calls: everyone's, or one actor's. An admin also changes policies and tokens.";
   await refresh();
   return [
     heading("Tokens", "Who may use this server, and for what."),
