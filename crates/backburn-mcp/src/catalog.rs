@@ -29,6 +29,10 @@ impl Catalog {
         }
     }
 
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.tools.get(name)
+    }
+
     pub fn is_stale(&self) -> bool {
         self.listed < self.announced
     }

@@ -2,22 +2,33 @@
 //!
 //! A [`Relay`] stands between one client and one server. It turns their messages into events for a
 //! [`Gate`](backburn_core::Gate) and applies the decisions; what no policy touched passes byte for byte.
-//! It knows no transport: messages go in as bytes and come out through a [`Sink`]. [`stdio`] runs one over pipes.
+//! It knows no transport: messages go in as bytes and come out through a [`Sink`]. [`stdio`] and [`http`] face
+//! the client, and an [`Upstream`] is the server: a program, or a [`Remote`].
 
 mod catalog;
 mod form;
+mod headers;
+pub mod http;
+mod lines;
+mod link;
 mod message;
 mod outline;
 mod patch;
 mod peer;
+mod program;
 mod relay;
+mod remote;
+mod secrets;
 mod server_name;
 mod session;
 mod sink;
 pub mod stdio;
 mod structure;
 
+pub use link::Upstream;
 pub use relay::{Config, Relay};
+pub use remote::Remote;
+pub use secrets::Secrets;
 pub use server_name::server_name;
 pub use session::Sessions;
 pub use sink::Sink;
@@ -27,6 +38,8 @@ pub use sink::Sink;
 pub enum Error {
     #[error("{0}")]
     Config(String),
+    #[error("plain HTTP to another machine would show calls and credentials to the network")]
+    PlainHttp,
     #[error("cannot start {program}: {cause}")]
     Start { program: String, cause: std::io::Error },
     #[error("the system gave no random numbers: {0}")]

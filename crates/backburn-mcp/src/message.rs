@@ -10,12 +10,15 @@ use crate::patch::patch;
 
 pub const PARSE_ERROR: i64 = -32700;
 pub const INVALID_REQUEST: i64 = -32600;
+pub const METHOD_NOT_FOUND: i64 = -32601;
 pub const INVALID_PARAMS: i64 = -32602;
 pub const INTERNAL_ERROR: i64 = -32603;
+pub const HEADER_MISMATCH: i64 = -32020;
 /// A policy said no. JSON-RPC and MCP reserve -32768 to -32000.
 pub const DENIED: i64 = -31403;
 
 pub const CANCELLED: &str = "notifications/cancelled";
+pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 pub const CALL_TOOL: &str = "tools/call";
 pub const LIST_TOOLS: &str = "tools/list";
 
@@ -86,6 +89,15 @@ impl Message {
 
     pub fn params(&self) -> &Value {
         &self.value["params"]
+    }
+
+    /// Whether it names its own revision, as requests do where there is no handshake.
+    pub fn is_stateless(&self) -> bool {
+        self.params()["_meta"].get(crate::peer::VERSION).is_some()
+    }
+
+    pub fn called_tool(&self) -> Option<&str> {
+        self.params()["name"].as_str().filter(|_| self.method() == CALL_TOOL)
     }
 
     /// `new` as text, in which all that it shares with this message is spelled as it was here.

@@ -3,7 +3,8 @@
 use compact_str::CompactString;
 use serde_json::{Map, Value};
 
-const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+pub const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
+pub const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 const INFO: &str = "io.modelcontextprotocol/clientInfo";
 

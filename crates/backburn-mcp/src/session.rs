@@ -31,6 +31,7 @@ pub struct Sessions {
     /// The latest id seen. It also serves messages that carry none.
     current: Option<CompactString>,
     is_fixed: bool,
+    is_merged: bool,
     /// Where to look up the agent's first id, until that has been done.
     first_ids: Option<PathBuf>,
 }
@@ -38,7 +39,12 @@ pub struct Sessions {
 impl Sessions {
     /// One session, named by the operator.
     pub fn fixed(id: &str) -> Self {
-        Self { current: Some(id.into()), is_fixed: true, first_ids: None }
+        Self { current: Some(id.into()), is_fixed: true, is_merged: false, first_ids: None }
+    }
+
+    /// One session for all that someone does, in however many conversations.
+    pub fn merged(id: &str) -> Self {
+        Self { is_merged: true, ..Self::fixed(id) }
     }
 
     /// The id that the client gives in its messages or gave in this process's environment; else the shared session.
@@ -47,11 +53,14 @@ impl Sessions {
     pub fn from_client(state: &Path) -> Self {
         let id = ID_VARIABLES.iter().find_map(|name| std::env::var(name).ok().filter(|id| !id.is_empty()));
         let first_ids = id.is_some().then(|| state.join("agents"));
-        Self { current: id.map(Into::into), is_fixed: false, first_ids }
+        Self { current: id.map(Into::into), is_fixed: false, is_merged: false, first_ids }
     }
 
     pub(crate) fn current(&self) -> Session {
-        Session { id: self.current.clone().unwrap_or(SHARED.into()), is_one_conversation: self.current.is_some() }
+        Session {
+            id: self.current.clone().unwrap_or(SHARED.into()),
+            is_one_conversation: self.current.is_some() && !self.is_merged,
+        }
     }
 
     pub(crate) fn of_request(&mut self, peer: &Peer, meta: &Value) -> io::Result<Session> {

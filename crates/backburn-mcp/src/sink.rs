@@ -8,6 +8,12 @@ use parking_lot::Mutex;
 pub trait Sink: Send + Sync {
     /// Delivers one JSON-RPC message, which holds no line break. A transport notices a lost peer by itself.
     fn send(&self, message: &str);
+
+    /// Delivers a message that belongs to a request and is not its response, if the transport has a way of its own
+    /// for those.
+    fn send_aside(&self, _message: &str) -> bool {
+        false
+    }
 }
 
 /// Gathers the responses to a batch, and sends them as one array once no request of the batch is left to hold it.
@@ -25,6 +31,10 @@ impl Batch {
 impl Sink for Batch {
     fn send(&self, message: &str) {
         self.responses.lock().push(message.into());
+    }
+
+    fn send_aside(&self, message: &str) -> bool {
+        self.to.send_aside(message)
     }
 }
 

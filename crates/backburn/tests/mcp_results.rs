@@ -199,3 +199,20 @@ fn text_does_not_get_by_as_base64_or_under_a_protocol_fields_name() {
     assert_eq!(response["result"]["content"][0]["resource"]["blob"], "W1JFREFDVEVEOnBhdHRlcm5d", "[REDACTED:pattern]");
     assert_clean(&response);
 }
+
+#[test]
+fn a_late_result_cannot_pass_as_that_of_another_call_with_the_same_id() {
+    let home =
+        Home::new("defaults: false\npolicies:\n  mask: {use: redact, with: {patterns: [CASE-1], tools: [read]}}\n");
+    let mut proxy = home.proxy();
+    let id = proxy.call("read", json!({}));
+    let cancelled = proxy.server.next();
+    proxy.client.notify("notifications/cancelled", json!({"requestId": id}));
+    proxy.server.next();
+    for reused in [json!(id), json!(id.to_string())] {
+        proxy.client.send(json!({"jsonrpc": "2.0", "id": reused, "method": "tools/call", "params": {"name": "other"}}));
+        assert_eq!(proxy.client.next()["error"]["message"], "backburn: a cancelled request had this id");
+    }
+    proxy.server.reply(&cancelled, text_result("CASE-1"));
+    proxy.assert_quiet();
+}

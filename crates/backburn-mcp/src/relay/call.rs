@@ -46,9 +46,11 @@ impl Relay {
         let next = self.state.lock().rounds.resume(exchange, call);
         match next {
             Next::Judge(attempt) if self.needs_fresh_tools(exchange) => {
-                self.in_background(exchange, |relay, exchange| match relay.refresh_tools(exchange) {
-                    Ok(()) => relay.judge(exchange, attempt),
-                    Err(cause) => relay.deny(exchange, &Decision::failure(cause)),
+                self.in_background(exchange, |relay, exchange| {
+                    match relay.refresh_tools(&exchange.request.params()["_meta"]) {
+                        Ok(()) => relay.judge(exchange, attempt),
+                        Err(cause) => relay.deny(exchange, &Decision::failure(cause)),
+                    }
                 });
             }
             Next::Judge(attempt) => self.judge(exchange, attempt),

@@ -6,7 +6,7 @@ use backburn_core::{Decision, text};
 use serde_json::Value;
 
 use super::{Exchange, Open, Purpose, Relay, Stage, call};
-use crate::message::{self, Kind, Message, Unreadable, id_key};
+use crate::message::{self, Kind, Message, Unreadable, id_key, respelled_id_key};
 use crate::peer::Peer;
 use crate::sink::Batch;
 use crate::{Sink, notify_operator};
@@ -68,6 +68,9 @@ impl Relay {
         if state.open.contains_key(&key) {
             return Err(refusal(message::INVALID_REQUEST, "backburn: another request with this id is under way"));
         }
+        if state.cancelled.contains(&key) || state.cancelled.contains(&respelled_id_key(request.id())) {
+            return Err(refusal(message::INVALID_REQUEST, "backburn: a cancelled request had this id"));
+        }
         if request.method() == "initialize" {
             state.handshake = Peer::from_handshake(request.params());
         }
@@ -91,8 +94,17 @@ impl Relay {
     }
 
     fn cancel(&self, notification: &Message) {
-        let open = self.state.lock().open.remove(&id_key(&notification.params()["requestId"]));
-        match open.map(|open| open.stage) {
+        let key = id_key(&notification.params()["requestId"]);
+        let mut state = self.state.lock();
+        let open = state.open.remove(&key);
+        // A client that gives up on this one may start counting again for a handshake.
+        let is_probe = open.as_ref().is_some_and(|open| open.exchange.request.method() == "server/discover");
+        let stage = open.map(|open| open.stage);
+        if matches!(stage, Some(Stage::Forwarded(_))) && !is_probe {
+            state.cancelled.insert(key);
+        }
+        drop(state);
+        match stage {
             Some(Stage::Judging) => {}
             Some(Stage::Held(approval)) => self.withdraw(&approval),
             Some(Stage::Forwarded(_)) | None => self.server.send(&notification.raw),

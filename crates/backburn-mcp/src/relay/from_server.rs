@@ -1,5 +1,7 @@
 //! Messages from the server. All their text is a result for the engine to judge before the client sees it.
 
+use std::sync::Arc;
+
 use backburn_core::{Decision, EventKind, Verdict, text};
 use serde_json::{Value, json};
 
@@ -8,7 +10,7 @@ use super::rounds::Next;
 use super::{Exchange, Open, Purpose, Relay, Source, Stage};
 use crate::message::{self, Kind, Message, Unreadable, id_key, respelled_id_key};
 use crate::session::Session;
-use crate::{notify_operator, structure};
+use crate::{notify_operator, peer, structure};
 
 /// What the client gets in place of something: `None` if it is unchanged, an error if it is withheld.
 type Screened = Result<Option<Value>, Box<Decision>>;
@@ -20,9 +22,14 @@ fn withheld(decision: &Decision) -> String {
 impl Relay {
     /// Takes one message or batch from the server.
     pub fn server_sent(&self, bytes: &[u8]) {
+        self.server_sent_during(bytes, None);
+    }
+
+    /// `request` is the id of the one on whose stream it came.
+    pub(crate) fn server_sent_during(&self, bytes: &[u8], request: Option<&Value>) {
         let take = |bytes: &[u8]| match Message::parse(bytes) {
             Ok(message) if message.kind == Kind::Response => self.server_response(&message),
-            Ok(message) => self.server_initiative(&message),
+            Ok(message) => self.server_initiative(&message, request),
             Err(unreadable) => self.server_garbled(&unreadable),
         };
         match message::batch(bytes) {
@@ -42,9 +49,21 @@ impl Relay {
         }
     }
 
+    /// Ends a request that the transport could get no response to.
+    pub(crate) fn server_failed(&self, id: &Value, cause: &str) {
+        notify_operator(cause);
+        self.state.lock().asked_of_server.remove(&id_key(id));
+        if let Some((open, _)) = self.claim(id) {
+            open.exchange.send(&open.exchange.error(message::INTERNAL_ERROR, &format!("backburn: {cause}")));
+        }
+    }
+
     /// Closes the request that the server may answer under `id`, and says whether that is its own spelling.
     fn claim(&self, id: &Value) -> Option<(Open, bool)> {
         let mut state = self.state.lock();
+        if state.cancelled.contains(&id_key(id)) {
+            return None;
+        }
         let mut take = |key: String| {
             let is_forwarded = matches!(state.open.get(&key)?.stage, Stage::Forwarded(_));
             is_forwarded.then(|| state.open.remove(&key)).flatten()
@@ -146,10 +165,10 @@ impl Relay {
     }
 
     /// A request or notification of the server's.
-    fn server_initiative(&self, message: &Message) {
+    fn server_initiative(&self, message: &Message, during: Option<&Value>) {
         let (params, is_request) = (message.params(), message.kind == Kind::Request);
         match message.method() {
-            "notifications/tools/list_changed" => self.catalog.lock().announced += 1,
+            message::TOOLS_CHANGED => self.catalog.lock().announced += 1,
             message::CANCELLED => _ = self.state.lock().server_requests.remove(&id_key(&params["requestId"])),
             _ => {}
         }
@@ -159,9 +178,10 @@ impl Relay {
                 if is_request {
                     self.state.lock().server_requests.insert(id_key(message.id()));
                 }
-                match changed {
-                    Some(params) => self.client.send(&message.with("params", params)),
-                    None => self.client.send(&message.raw),
+                let changed = changed.map(|params| message.with("params", params));
+                let text = changed.as_ref().unwrap_or(&message.raw);
+                if !self.occasion(params, during).is_some_and(|exchange| exchange.reply.send_aside(text)) {
+                    self.client.send(text);
                 }
             }
             Err(decision) => {
@@ -174,6 +194,19 @@ impl Relay {
                 }
             }
         }
+    }
+
+    /// The open request that a message of the server's belongs to, if anything says so.
+    fn occasion(&self, params: &Value, during: Option<&Value>) -> Option<Arc<Exchange>> {
+        let state = self.state.lock();
+        let open = match during.or(params["_meta"].get(peer::SUBSCRIPTION)) {
+            Some(id) => state.open.get(&id_key(id)),
+            None => {
+                let token = params.get("progressToken")?;
+                state.open.values().find(|open| open.exchange.request.params()["_meta"]["progressToken"] == *token)
+            }
+        };
+        open.map(|open| open.exchange.clone())
     }
 
     /// Screens text that is not the response to a call. If `about` names a task, it belongs to that task's call.

@@ -67,6 +67,9 @@ struct State {
     handshake: Peer,
     /// The client's requests that await a response, by id.
     open: HashMap<String, Open>,
+    /// Requests that were cancelled after the server had them. Its late response would pass as the result of
+    /// whatever call took the id next.
+    cancelled: HashSet<String>,
     /// The server's requests that await a response.
     server_requests: HashSet<String>,
     /// Who waits for the response to a request of our own, to each side.
@@ -159,6 +162,14 @@ impl Relay {
         for Open { exchange, .. } in open.into_values() {
             exchange.send(&exchange.error(message::INTERNAL_ERROR, why));
         }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.state.lock().closed.is_some()
+    }
+
+    pub(crate) fn open_requests(&self) -> usize {
+        self.state.lock().open.len()
     }
 
     fn new_id(&self) -> CompactString {

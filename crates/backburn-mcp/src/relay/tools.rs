@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Exchange, Relay};
 use crate::catalog::{self, Catalog};
 use crate::message::{self, id_key};
-use crate::peer::protocol_meta;
+use crate::peer::{Peer, protocol_meta};
 use crate::session::Session;
 
 /// How long the server has for a listing that we ask for ourselves.
@@ -73,16 +73,25 @@ impl Relay {
         page["tools"] = tools.into();
     }
 
+    pub(crate) fn known_tool(&self, name: &str) -> Option<Value> {
+        self.catalog.lock().get(name).cloned()
+    }
+
+    /// Asks the server if need be: a stateless client may have had its list from another relay.
+    pub(crate) fn find_tool(&self, name: &str, meta: &Value) -> Option<Value> {
+        self.known_tool(name).or_else(|| self.refresh_tools(meta).ok().and_then(|()| self.known_tool(name)))
+    }
+
     pub(super) fn needs_fresh_tools(&self, exchange: &Exchange) -> bool {
         exchange.request.method() == message::CALL_TOOL && self.catalog.lock().is_stale()
     }
 
     /// Lists the tools for a client that calls one without having looked at an announced change.
-    pub(super) fn refresh_tools(&self, exchange: &Exchange) -> Result<(), &'static str> {
+    pub(super) fn refresh_tools(&self, meta: &Value) -> Result<(), &'static str> {
         let (started, announced) = (Instant::now(), self.catalog.lock().announced);
         let mut params = json!({});
-        if exchange.peer.is_stateless {
-            params["_meta"] = protocol_meta(&exchange.request.params()["_meta"]).into();
+        if Peer::from_meta(meta).is_some() {
+            params["_meta"] = protocol_meta(meta).into();
         }
         loop {
             let page =

@@ -5,12 +5,19 @@ use std::io::{self, BufRead, BufReader, Read};
 use backburn_core::event::MAX_EVENT_BYTES;
 
 use crate::message::Unreadable;
+use crate::notify_operator;
 use crate::outline::Outline;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// Calls `take` with each line that is not blank, until the stream ends. A line past the limit is never held whole.
-pub fn for_each(stream: impl Read, mut take: impl FnMut(Result<&[u8], Unreadable>)) -> io::Result<()> {
+pub fn for_each(stream: impl Read, take: impl FnMut(Result<&[u8], Unreadable>)) {
+    if let Err(error) = read(stream, take) {
+        notify_operator(&format!("cannot read: {error}"));
+    }
+}
+
+fn read(stream: impl Read, mut take: impl FnMut(Result<&[u8], Unreadable>)) -> io::Result<()> {
     let mut stream = BufReader::with_capacity(BUFFER_BYTES, stream);
     let mut read_at_most = |limit: usize, line: &mut Vec<u8>| {
         line.clear();
