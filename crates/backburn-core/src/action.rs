@@ -232,7 +232,7 @@ pub struct Labels {
 }
 
 /// What a result brings into the session.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Brings {
     /// Text that someone other than the person wrote.
     pub third_party: bool,

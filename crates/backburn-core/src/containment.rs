@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{targets, text};
 
 /// The terms on which one command runs. The sandbox adds what holds for every command.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Containment {
     /// The folders that it may write, beside temporary ones.
@@ -22,7 +22,7 @@ pub struct Containment {
 }
 
 /// One opening in the sandbox, which a person has granted to a project.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Grant {
     /// It may connect to this port of the machine's loopback, such as a database's.
@@ -80,7 +80,7 @@ impl fmt::Display for Grant {
 }
 
 /// Something that a sandbox was seen to stop.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Blocked {
     /// What was tried and why it failed, in a few words. It may hold the contained code's text.
     pub what: String,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::containment::Containment;
 
 /// Ordered by strictness, so that combining is `max`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Allow,
@@ -17,7 +17,7 @@ pub enum Verdict {
 }
 
 /// The answer to one event. An allow that carries `arguments`, `result` or `text` is a modification.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Decision {
     pub verdict: Verdict,
     pub reasons: Vec<Reason>,
@@ -48,7 +48,7 @@ pub struct Decision {
 }
 
 /// Why one policy objected or changed something.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Reason {
     pub policy: CompactString,
     /// What this policy alone says. `allow` explains a modification.
@@ -64,9 +64,10 @@ pub struct Reason {
     pub target: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Ticket {
     pub id: CompactString,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub expires: Timestamp,
     /// The person has turned this question away once. Don't put it to them again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

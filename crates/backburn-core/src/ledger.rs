@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::action::Brings;
 
 /// An earlier event, as a reason points to it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Source {
     pub step: u64,
     pub tool: CompactString,
@@ -21,7 +21,7 @@ impl std::fmt::Display for Source {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Ledger {
     /// The session continues a history that is unknown or has expired.
@@ -33,7 +33,9 @@ pub struct Ledger {
     /// Everyone on whose behalf the session, or a sub-agent of it, has acted.
     pub actors: Vec<CompactString>,
     /// When the session began, and when it first ran unknown code, by this machine's clock.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub started: Option<Timestamp>,
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub ran_code: Option<Timestamp>,
     /// The projects that the person started it in. The agent can't add one by changing directory.
     pub workspace: Vec<PathBuf>,

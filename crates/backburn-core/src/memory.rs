@@ -38,7 +38,7 @@ pub struct Update {
 }
 
 /// A change of memory as the log shows it, such as a score going from 30 to 60.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Change {
     pub policy: CompactString,
     pub name: CompactString,

@@ -40,11 +40,13 @@ pub(crate) struct Held {
 }
 
 /// A call that was held for a person, whole, and why.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct HeldCall {
     pub id: CompactString,
     pub status: ApprovalStatus,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub created: Timestamp,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub expires: Timestamp,
     pub step: u64,
     /// A tool call or a prompt.

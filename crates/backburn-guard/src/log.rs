@@ -16,8 +16,9 @@ use serde_json::{Value, json};
 /// Longer strings are cut, so that one large write does not swell the log.
 const MAX_STRING_CHARS: usize = 8 << 10;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Entry {
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub time: Timestamp,
     pub session: CompactString,
     /// The number of the call that it is about, or of the latest one.
@@ -39,6 +40,7 @@ pub struct Entry {
     pub tool: Option<CompactString>,
     /// What the event carried, masked: a call's arguments, a prompt's origin and text, and so on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Value>")]
     pub detail: Option<Box<RawValue>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub modified: bool,

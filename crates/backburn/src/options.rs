@@ -96,7 +96,7 @@ pub struct StoreOptions {
 
 /// clap's own error repeats the value, which may hold a password.
 #[derive(Clone)]
-struct StoreParser;
+pub struct StoreParser;
 
 impl clap::builder::TypedValueParser for StoreParser {
     type Value = StoreLocation;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::problem::Problem;
 use crate::text;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Diagnostic {
     pub file: String,
     pub line: usize,

@@ -19,9 +19,11 @@ mod reject;
 mod replay;
 mod request;
 mod rules;
+mod serve;
 mod sessions;
 pub mod shell_prefix;
 mod test;
+mod token;
 mod trust;
 mod uninstall;
 mod verify;
@@ -38,6 +40,10 @@ pub enum Command {
     Install(install::Args),
     /// Take backburn out of a client's settings
     Uninstall(uninstall::Args),
+    /// Serve a team: the HTTP API, the MCP gateway and the console
+    Serve(Box<serve::Args>),
+    /// Make, list and revoke the tokens of a server
+    Token(token::Args),
     /// Have a team server decide for this machine
     Connect(connect::Args),
     /// Prove that the installed gates work, and name what is not covered
@@ -87,6 +93,8 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(&args),
             Self::DemoServer(args) => demo::run_server(&args),
+            Self::Serve(args) => serve::run(*args),
+            Self::Token(args) => token::run(&args),
             Self::Mcp(args) => args.run(),
             Self::Contain(args) => contain::run(&args),
             Self::Hook(args) => hook::run(&args),
