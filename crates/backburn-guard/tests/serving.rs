@@ -161,3 +161,38 @@ fn with_no_machine_what_would_take_a_look_is_held() {
         [Allow, Allow, Ask, Ask, Ask]
     );
 }
+
+#[test]
+fn labels_on_files_stay_with_their_actor_unless_the_files_are_the_servers_own() {
+    let (rig, folder) = (server(""), tempfile::tempdir().unwrap());
+    let project = folder.path().join("project");
+    std::fs::create_dir(&project).unwrap();
+    std::fs::write(project.join(".env"), "KEY=1").unwrap();
+    let shell = |actor: &str, line: &str| {
+        let (arguments, can) = (json!({"command": line}), json!({"contain": true}));
+        call(
+            line,
+            "Bash",
+            json!({"session": actor, "actor": actor, "cwd": project, "arguments": arguments, "can": can}),
+        )
+    };
+    let hides = |actor: &str, decide: &dyn Fn(Event) -> Decision| {
+        let terms = json!(decide(shell(actor, "cargo test")).contain.unwrap());
+        terms.to_string().contains("copy.txt")
+    };
+    let elsewhere = |event| from_machine(&rig.guard, &folder.path().join("home"), event);
+    assert_eq!(elsewhere(shell("kim", "cp .env copy.txt")).verdict, Allow);
+    assert_eq!([hides("kim", &elsewhere), hides("lee", &elsewhere)], [true, false]);
+
+    let here = |event: Event| {
+        let mut machine = builder_in(&folder.path().join("home")).machine(&event).unwrap();
+        loop {
+            match rig.guard.submit(&Submission { machine: Some(machine.clone()), ..plain(event.clone(), None) }) {
+                Submitted::Questions(asked) => machine.answer(asked),
+                done => return decided(done),
+            }
+        }
+    };
+    assert_eq!(here(shell("max", "cp .env copy.txt")).verdict, Allow);
+    assert!(hides("noa", &here));
+}

@@ -11,7 +11,8 @@ use crate::action::{Action, Effect, Effects, Labels, TargetKind};
 use crate::facts::places;
 use crate::memory::{Fault, Recall, Scope, Update, Writes};
 
-const OWNER: &str = "files";
+/// The owner of the labels' cells.
+pub const OWNER: &str = "files";
 /// Few files are secret, and a sandbox needs them all at once, so they share one cell.
 const SECRET_FILES: &str = "secret";
 

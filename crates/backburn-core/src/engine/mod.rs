@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use self::consent::Asked;
+pub use self::files::OWNER as FILE_LABELS;
 use self::round::Round;
 use crate::action::Brings;
 use crate::decision::ENGINE;

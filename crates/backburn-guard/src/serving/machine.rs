@@ -21,6 +21,7 @@ pub struct Machine {
     /// The path and text of each project file that governs the event.
     pub(crate) projects: Vec<(String, String)>,
     pub(super) answers: Answers,
+    /// Empty once it has travelled.
     #[serde(skip)]
     directory: PathBuf,
 }
@@ -41,6 +42,11 @@ impl Machine {
         let files = policies::project_files(&event.cwd.iter().fold(directory.clone(), |own, cwd| own.join(cwd)))?;
         let projects = files.into_iter().map(read).collect::<Result<_>>()?;
         Ok(Self { protection, projects, answers: Answers::default(), directory })
+    }
+
+    /// Whether it is the machine that this process runs on.
+    pub(crate) fn is_here(&self) -> bool {
+        self.directory.is_absolute()
     }
 
     /// Looks at this machine's files and repositories.

@@ -1,6 +1,7 @@
 //! One event, from reading its session to the batch that commits it. All of this runs inside one transaction.
 
 mod asking;
+mod labels;
 mod own_tools;
 mod repeats;
 mod retries;
@@ -30,7 +31,7 @@ use crate::policies::Policies;
 use crate::resolve::Place;
 use crate::serving::Served;
 use crate::session::Family;
-use crate::store::{Batch, Cells, Holders, Lookups};
+use crate::store::{Batch, Holders, Lookups};
 
 /// The owner of what the guard remembers about calls that ran, by call id. No policy's owner lacks a colon.
 pub(crate) const CALLS: &str = "calls";
@@ -149,8 +150,12 @@ impl<'a> Turn<'a> {
         })
     }
 
-    pub fn finish(self) -> Batch {
-        Batch { sessions: self.family.into_changed(self.now), ..self.batch }
+    pub fn finish(mut self) -> Batch {
+        let mut updates = std::mem::take(&mut self.batch.updates);
+        for update in &mut updates {
+            update.scope = self.stored_scope(update.scope, &update.owner);
+        }
+        Batch { sessions: self.family.into_changed(self.now), updates, ..self.batch }
     }
 
     fn no_call(&self) -> CallRecord {
@@ -172,7 +177,7 @@ impl<'a> Turn<'a> {
             approved,
             answers: self.setting.answers,
             key: &self.setting.keys.digests,
-            recall: &Cells(self.tables, &self.batch.holders),
+            recall: self,
         };
         let mut outcome = self.set.judge(&occasion).map_err(|questions| self.stop_for(questions, event))?;
         self.check_addition(event, &mut outcome.decision);
