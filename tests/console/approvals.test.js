@@ -36,6 +36,23 @@ teamTest("each answer reaches exactly as far as its button says", async (team) =
   assert.equal((await team.vendorReview("e")).verdict, "allow");
 });
 
+teamTest("a rejection can be undone, and lasting trust revoked", async (team) => {
+  const page = await team.open();
+  await team.vendorReview("a");
+  await button(page, "Reject").click();
+  await button(page, "Undo").click();
+  await outcome(page, "The agent may ask again.");
+  const { verdict, approval } = await mail(team, "a", "again");
+  assert.equal(verdict, "ask");
+
+  await team.api("POST", `approvals/${approval.id}`, { granted: true, trust: "always" });
+  assert.equal((await mail(team, "b", "hello")).verdict, "allow");
+  await page.getByRole("link", { name: "Trusted", exact: true }).click();
+  await button(page.getByRole("row").filter({ hasText: OUTSIDER }).first(), "Revoke").click();
+  await outcome(page, "Revoked");
+  assert.equal((await mail(team, "c", "hello")).verdict, "ask");
+});
+
 for (const [name, device] of [
   ["a desktop", {}],
   ["a phone", PHONE],

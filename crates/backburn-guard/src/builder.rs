@@ -25,6 +25,7 @@ pub struct Builder {
     store: Option<StoreLocation>,
     directory: Option<PathBuf>,
     trusted: Vec<Trusted>,
+    sealed: Vec<PathBuf>,
 }
 
 impl Builder {
@@ -65,6 +66,12 @@ impl Builder {
     /// Trusts these as if they were on the user's trust list.
     pub fn trusting(self, trusted: Vec<Trusted>) -> Self {
         Self { trusted, ..self }
+    }
+
+    /// Lets no call read or change this file or folder, as if it were backburn's own state.
+    pub fn seal(mut self, path: impl Into<PathBuf>) -> Self {
+        self.sealed.push(path.into());
+        self
     }
 
     /// For agents on other machines. The guard then never looks at its own disk for an event, and adds the policies
@@ -111,6 +118,9 @@ impl Builder {
             home.trust_list(),
         ];
         sealed.extend(store::files(&StoreLocation::Sqlite(home.database())).into_iter().chain(store::files(&location)));
+        for path in &self.sealed {
+            sealed.push(absolute(path)?);
+        }
         let mut read_only = vec![managed.clone()];
         read_only.extend(user.path().map(Path::to_path_buf).into_iter().chain(std::env::current_exe().ok()));
         read_only.extend(moved_registrations());

@@ -14,7 +14,7 @@ use crate::home::{self, Home};
 use crate::policies::read_policy_file;
 
 /// A target that a person chose to trust for good, in answer to one policy.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 pub struct TrustedTarget {
     /// The act and its target, such as `send dana@acme.example`.
     pub target: String,

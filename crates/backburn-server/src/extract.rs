@@ -1,35 +1,15 @@
 //! Reading the parts of a request, within limits and with errors in the API's own form.
 
-use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
 use backburn_core::{json, text};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::access::Caller;
 use crate::limits;
+use crate::node::Shared;
 use crate::refusal::Refusal;
-
-/// A body of at most `limit` bytes. One that declares more is refused unread.
-pub(crate) async fn read_body(body: Body, limit: usize) -> Result<Bytes, Refusal> {
-    let too_large = || {
-        Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is larger than the limit of {} MiB", limit >> 20))
-    };
-    if body.size_hint().lower() > limit as u64 {
-        return Err(too_large());
-    }
-    match tokio::time::timeout(limits::BODY_TIME, Limited::new(body, limit).collect()).await {
-        Ok(Ok(collected)) => Ok(collected.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(error)) => Err(Refusal::bad_request(format!("the body could not be read: {error}"))),
-        Err(_) => {
-            let seconds = limits::BODY_TIME.as_secs();
-            Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, format!("the body took more than {seconds} seconds")))
-        }
-    }
-}
 
 fn bad(what: &str, cause: impl std::fmt::Display) -> Refusal {
     Refusal::bad_request(format!("{what}: {}", text::visible(&text::shorten(&cause.to_string(), 400))))
@@ -49,11 +29,14 @@ pub(crate) fn from_object<T: DeserializeOwned>(what: &str, value: Value) -> Resu
 /// A body that is a JSON object.
 pub(crate) struct Sent<T>(pub T);
 
-impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Sent<T> {
+impl<T: DeserializeOwned> FromRequest<Shared> for Sent<T> {
     type Rejection = Refusal;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
-        from_object("the body", parse_json(&read_body(request.into_body(), limits::BODY_BYTES).await?)?).map(Self)
+    async fn from_request(request: Request, node: &Shared) -> Result<Self, Refusal> {
+        let (mut parts, body) = request.into_parts();
+        let caller = Caller::from_request_parts(&mut parts, node).await?;
+        let (bytes, _share) = node.bodies.read(&caller, body, limits::BODY_BYTES).await?;
+        from_object("the body", parse_json(&bytes)?).map(Self)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod api;
+mod bodies;
 mod console;
 mod desk;
 mod extract;

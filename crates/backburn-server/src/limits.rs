@@ -8,6 +8,11 @@ use parking_lot::Mutex;
 
 /// Any body but an event's or an MCP message's.
 pub const BODY_BYTES: usize = 2 << 20;
+/// A body up to this size always has room, so that large ones can't keep ordinary events out.
+pub const SMALL_BODY_BYTES: usize = 64 << 10;
+/// All larger bodies that are being read or judged.
+pub const BODIES_BYTES: usize = 256 << 20;
+pub const BODIES_BYTES_A_TOKEN: usize = 128 << 20;
 pub const HEADER_BYTES: usize = 64 << 10;
 /// For a TLS handshake, and for a request's headers. An idle connection lasts as long.
 pub const HEADER_TIME: Duration = Duration::from_secs(30);

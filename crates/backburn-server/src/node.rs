@@ -6,6 +6,7 @@ use backburn_guard::Guard;
 use tokio::sync::watch;
 
 use crate::access::Access;
+use crate::bodies::Bodies;
 use crate::desk::Desk;
 use crate::gateway::Gateway;
 use crate::hosts::Hosts;
@@ -23,6 +24,7 @@ pub(crate) struct Node {
     /// Where people reach the console, with no slash at the end.
     pub url: String,
     pub access: Access,
+    pub bodies: Bodies,
     pub desk: Desk,
     pub pending: Pending,
     pub hosts: Hosts,
@@ -40,6 +42,7 @@ impl Node {
             guard,
             url,
             access: Access::new(options.rate_limit),
+            bodies: Bodies::default(),
             desk,
             pending: Pending::default(),
             hosts: Hosts::default(),

@@ -22,21 +22,23 @@ struct Gateway {
     admin: String,
     _process: Running,
     _home: Home,
+    _folder: tempfile::TempDir,
 }
 
 type Reply = Response<ureq::Body>;
 
 impl Gateway {
     fn new(policy: &str, mut file: Value) -> Self {
-        let home = Home::new(policy);
-        fs::write(home.path().join("server.sh"), SCRIPT).unwrap();
+        let (home, folder) = (Home::new(policy), tempfile::tempdir().unwrap());
+        let path = folder.path().join("gateway.yaml");
+        fs::write(folder.path().join("server.sh"), SCRIPT).unwrap();
         let program = json!({"command": ["sh", "server.sh"], "env": {"GIVEN": "${KEY}"}, "inherit": ["PATH"]});
         (file["servers"]["one"], file["servers"]["two"]) = (program.clone(), program);
-        fs::write(home.path().join("gateway.yaml"), format!("\u{feff}{file:#}").replace('\n', "\r\n")).unwrap();
-        let options = ["serve", "--listen", "127.0.0.1:0", "--gateway", "gateway.yaml"];
+        fs::write(&path, format!("\u{feff}{file:#}").replace('\n', "\r\n")).unwrap();
+        let options = ["serve", "--listen", "127.0.0.1:0", "--gateway", path.to_str().unwrap()];
         let (process, output) = start(home.backburn().args(options).envs([("KEY", KEY), ("WITHHELD", "yes")]));
         let (origin, admin) = sign_in(&output);
-        Self { origin, admin, _process: process, _home: home }
+        Self { origin, admin, _process: process, _home: home, _folder: folder }
     }
 
     fn send(&self, token: &str, route: &str, headers: &[(&str, &str)], body: Value) -> Reply {
@@ -123,6 +125,32 @@ fn a_program_gets_only_the_environment_of_the_file_and_its_credential_does_not_c
     assert_eq!(failed.status(), 502);
     assert!(!read(failed).to_string().contains("not-there"));
     assert_eq!(gateway.hello(&token, "unlisted", &[]).status(), 404);
+}
+
+#[test]
+fn a_hosts_report_of_a_call_does_not_stand_in_for_the_gateways_own_judgement() {
+    let policy =
+        "defaults: false\npolicies: {no: {use: rule, with: {when: server == 'one', action: deny, reason: Shut}}}";
+    let gateway = Gateway::new(policy, json!({}));
+    let token = gateway.token("laptop", "ada");
+    let seen_by_hook =
+        json!({"session": "s", "via": "hook", "type": "tool_call", "id": "1", "server": "alias", "tool": "wipe"});
+    assert_eq!(read(gateway.send(&token, "POST /v1/events", &[], seen_by_hook))["verdict"], "allow");
+    let answer = read(gateway.call(&token, "one", &gateway.open(&token, "one"), "wipe"));
+    assert!(answer.to_string().contains("Shut"), "{answer}");
+}
+
+#[test]
+fn a_program_may_not_be_called_on_the_gateways_file() {
+    let gateway = Gateway::new(NO_POLICY, json!({}));
+    let token = gateway.token("laptop", "ada");
+    let reaches = |tool: &str, path: &str| {
+        let params = json!({"name": tool, "arguments": {"path": path}});
+        read(gateway.stateless(&token, "one", "tools/call", params))["result"]["pid"].is_number()
+    };
+    for tool in ["read_file", "write_file"] {
+        assert_eq!([reaches(tool, "notes.txt"), reaches(tool, "gateway.yaml")], [true, false], "{tool}");
+    }
 }
 
 #[test]

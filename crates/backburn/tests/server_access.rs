@@ -29,6 +29,9 @@ const ROUTES: &str = "
     GET /v1/approvals/{id}            host approver admin
     POST /v1/approvals/{id}           approver admin
     POST /v1/approvals/{id}/withdraw  host admin
+    POST /v1/approvals/{id}/undo      approver admin
+    GET /v1/trust                     approver admin
+    POST /v1/trust/revoke             approver admin
     GET /v1/sessions                  approver admin
     GET /v1/sessions/{id}             approver admin
     GET /v1/log                       approver admin
@@ -155,6 +158,57 @@ fn a_limited_approver_sees_one_actor_everywhere() {
         assert_eq!(send(&team, &approver, &format!("GET /v1/{path}"), json!({})).0, 403, "{path}");
     }
     assert_eq!(send(&team, &approver, &format!("POST /v1/approvals/{others}"), json!({"granted": true})).0, 404);
+}
+
+#[test]
+fn an_approver_undoes_a_rejection_and_revokes_trust_for_their_actor_alone() {
+    let team = Team::new("");
+    let [dana, erin] = ["dana", "erin"].map(|name| token(&team, json!({"name": name, "role": "host"})));
+    let lee = token(&team, json!({"name": "lee", "role": "approver", "actor": "dana"}));
+    let mail = |host: &str, session: &str| {
+        let mut event = team_support::call("1", "send_email", json!({"to": "someone@else.example"}));
+        event["session"] = session.into();
+        send(&team, host, "POST /v1/events", event).1
+    };
+    let ask = |host: &str| format!("/v1/approvals/{}", mail(host, "s")["approval"]["id"].as_str().unwrap());
+    let undo = |token: &str, path: &str| send(&team, token, &format!("POST {path}/undo"), json!({})).0;
+    let [danas, erins] = [&dana, &erin].map(|host| ask(host));
+    assert_eq!(undo(&lee, &danas), 409);
+    for path in [&danas, &erins] {
+        team.post(path, json!({"granted": false}));
+    }
+    assert_eq!([undo(&lee, &danas), undo(&lee, &erins)], [200, 404]);
+    assert_eq!([&dana, &erin].map(|host| mail(host, "s")["verdict"].take()), ["ask", "deny"]);
+    assert_eq!(undo(&team.admin, &erins), 200);
+
+    for host in [&dana, &erin] {
+        team.post(&ask(host), json!({"granted": true, "trust": "always"}));
+    }
+    let listed = send(&team, &lee, "GET /v1/trust", json!({})).1;
+    assert!(team.get("/v1/trust").to_string().contains("erin") && !listed.to_string().contains("erin"), "{listed}");
+    let target = &listed["trusted"][0]["target"];
+    let revoke = |actor: &str| send(&team, &lee, "POST /v1/trust/revoke", json!({"actor": actor, "target": target})).0;
+    assert_eq!(["erin", "dana", "dana"].map(revoke), [403, 200, 404]);
+    assert_eq!([&dana, &erin].map(|host| mail(host, "later")["verdict"].take()), ["ask", "allow"]);
+}
+
+#[test]
+fn large_bodies_share_limited_room_and_small_ones_still_pass() {
+    let team = Team::new("");
+    let [dana, erin, finn] = ["dana", "erin", "finn"].map(|name| token(&team, json!({"name": name, "role": "host"})));
+    // The server says 100 once it has room for the body and starts to read it.
+    let announce = |token: &str| {
+        let stream = TcpStream::connect(team.url.split_once("//").unwrap().1).unwrap();
+        let head = format!("POST /v1/events HTTP/1.1\nHost: localhost\nAuthorization: Bearer {token}");
+        (exchange(&stream, &format!("{head}\nContent-Length: {}\nExpect: 100-continue", 64 << 20)).0, stream)
+    };
+    let held = [&dana, &dana, &dana, &erin, &erin, &finn].map(|token| announce(token));
+    assert_eq!(held.each_ref().map(|(status, _)| *status), [100, 100, 429, 100, 100, 503]);
+    assert_eq!(send(&team, &dana, "POST /v1/events", pay("s")).0, 200);
+    drop(held);
+    eventually(|| (announce(&dana).0 == 100).then_some(()));
+    let large = json!({"session": "s", "type": "prompt", "text": "word ".repeat(100_000)});
+    assert_eq!(send(&team, &finn, "POST /v1/events", large).1["verdict"], "allow");
 }
 
 #[test]

@@ -120,16 +120,25 @@ impl Guard {
 
     /// Ends that trust in a target, given with or without its act, and returns what was ended.
     pub fn revoke(&self, target: &str) -> Result<Vec<TrustedTarget>> {
+        self.revoke_where(|trusted| trusted.is_called(target))
+    }
+
+    /// Like `revoke`, for one actor alone.
+    pub fn revoke_for(&self, actor: &str, target: &str) -> Result<Vec<TrustedTarget>> {
+        self.revoke_where(|trusted| trusted.actor.as_deref() == Some(actor) && trusted.is_called(target))
+    }
+
+    fn revoke_where(&self, ends: impl Fn(&TrustedTarget) -> bool) -> Result<Vec<TrustedTarget>> {
         let mut revoked = Vec::new();
         for (actor, cell) in self.read(|tables| tables.actor_cells(consent::TRUSTED))? {
             let stored = TrustedTarget::stored(&actor, &cell);
-            if stored.iter().any(|trusted| trusted.is_called(target)) {
-                let update = TrustedTarget::narrowed(&cell, stored.iter().map(|trusted| !trusted.is_called(target)));
+            if stored.iter().any(&ends) {
+                let update = TrustedTarget::narrowed(&cell, stored.iter().map(|trusted| !ends(trusted)));
                 self.store.transact(&mut |_| {
                     let holders = Holders { actor: actor.clone(), ..Holders::default() };
                     Ok(Some(Batch { holders, updates: vec![update.clone()], durable: true, ..Batch::default() }))
                 })?;
-                revoked.extend(stored.into_iter().filter(|trusted| trusted.is_called(target)));
+                revoked.extend(stored.into_iter().filter(&ends));
             }
         }
         Ok(revoked)

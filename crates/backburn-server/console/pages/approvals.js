@@ -2,10 +2,10 @@
 
 /** @import { HeldCall, Visit } from "../types.js" */
 import { api } from "../lib/api.js";
-import { el } from "../lib/dom.js";
+import { el, fill } from "../lib/dom.js";
 import { watchPending } from "../lib/pending.js";
 import { heldCall } from "../parts/held-call.js";
-import { button, empty, heading, reload } from "../parts/widgets.js";
+import { action, button, empty, heading, reload, table } from "../parts/widgets.js";
 
 const MOST_ANSWERED = 50;
 
@@ -24,8 +24,36 @@ async function settled({ id, query, signal }) {
 }
 
 /** @param {Visit} visit */
+async function alwaysTrusted({ signal }) {
+  /** @type {{trusted: {target: string, actor: string, policy: string}[]}} */
+  const { trusted } = await api("trust", { signal });
+  if (!trusted.length) return empty("Nothing is always trusted", "Targets answered with Always trust appear here.");
+  const rows = trusted.map(({ target, actor, policy }) => {
+    const [control, problem] = [el("div", { role: "status", tabindex: -1 }), el("div")];
+    const revoke = action(problem, async () => {
+      await api("trust/revoke", { method: "POST", body: { actor, target } });
+      fill(control, "Revoked").focus();
+    });
+    return [el("code", {}, target), actor, policy, [fill(control, button("Revoke", revoke, "danger")), problem]];
+  });
+  return table(["Target", "Actor", "Policy", "Trust"], rows);
+}
+
+/** @param {Visit} visit @param {"Waiting" | "Answered" | "Trusted"} current */
+function top({ isTeam }, current) {
+  const tab = (/** @type {string} */ name, /** @type {string} */ query) =>
+    el("a", { href: `#/approvals${query}`, "aria-current": name === current && "page" }, name);
+  const tabs = [tab("Waiting", ""), tab("Answered", "?answered"), isTeam && tab("Trusted", "?trusted")];
+  return [
+    heading("Approvals", "Calls that a policy holds until a person answers."),
+    el("div", { class: "tabs" }, tabs, current === "Waiting" && button("Clear answered", reload, "link clear")),
+  ];
+}
+
+/** @param {Visit} visit */
 export async function approvals(visit) {
   const { isTeam, signal } = visit;
+  if (isTeam && visit.query.has("trusted")) return [...top(visit, "Trusted"), await alwaysTrusted(visit)];
   const isHistory = visit.query.has("answered");
   /** @type {Map<string, ReturnType<typeof heldCall>>} */
   const cards = new Map();
@@ -60,13 +88,5 @@ export async function approvals(visit) {
     }, signal);
   }
 
-  const tab = (/** @type {string} */ name, /** @type {string} */ href, /** @type {boolean} */ isCurrent) =>
-    el("a", { href, "aria-current": isCurrent && "page" }, name);
-  const tabs = [tab("Waiting", "#/approvals", !isHistory), tab("Answered", "#/approvals?answered", isHistory)];
-  return [
-    heading("Approvals", "Calls that a policy holds until a person answers."),
-    el("div", { class: "tabs" }, tabs, !isHistory && button("Clear answered", reload, "link clear")),
-    nothing,
-    list,
-  ];
+  return [...top(visit, isHistory ? "Answered" : "Waiting"), nothing, list];
 }

@@ -5,7 +5,7 @@ import { api } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { clock, eventName, relative, sessionAddress } from "../lib/format.js";
 import { reasons, values } from "./values.js";
-import { action, tag } from "./widgets.js";
+import { action, button, tag } from "./widgets.js";
 
 /** A card may appear just as the person clicks or types for some other purpose. */
 const ARM_MS = 700;
@@ -54,9 +54,16 @@ export function heldCall(held, isTeam) {
     const hadFocus = choices.contains(document.activeElement);
     isOpen = false;
     card.classList.add("closed");
-    fill(outcome, tag(...OUTCOMES[status]), note);
+    fill(outcome, tag(...OUTCOMES[status]), note, isTeam && status === "refused" && button("Undo", undo, "link"));
     if (hadFocus) outcome.focus({ preventScroll: true });
   }
+
+  const undo = action(problem, async () => {
+    /** @type {HeldCall} */
+    const undone = await api(`approvals/${held.id}/undo`, { method: "POST" });
+    close(undone.status, "The agent may ask again.");
+    outcome.focus({ preventScroll: true });
+  });
 
   /** @param {string} label @param {string} kind @param {boolean} granted @param {string | null} trust @param {string} note */
   function choice(label, kind, granted, trust, note) {
@@ -100,7 +107,7 @@ export function heldCall(held, isTeam) {
   close(held.status);
   setTimeout(() => {
     isArmed = true;
-    for (const button of choices.children) button.removeAttribute("aria-disabled");
+    for (const choice of choices.children) choice.removeAttribute("aria-disabled");
   }, ARM_MS);
   return { card, close, isOpen: () => isOpen };
 }

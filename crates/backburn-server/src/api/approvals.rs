@@ -31,6 +31,13 @@ pub(super) fn routes() -> Vec<Route> {
         Route::post("/v1/approvals/{id}", APPROVERS, "Answer a held call", answer)
             .body::<Answer>()
             .answers::<HeldCall>(),
+        Route::post(
+            "/v1/approvals/{id}/undo",
+            APPROVERS,
+            "Take back a rejection, so that the agent may ask again",
+            undo,
+        )
+        .answers::<HeldCall>(),
         Route::post("/v1/approvals/{id}/withdraw", HOSTS, "Drop an approval whose call was cancelled", withdraw)
             .answers::<Standing>(),
     ]
@@ -160,6 +167,16 @@ async fn answer(
     let answered = node.with_guard(record).await?;
     node.pending.changed();
     Ok(Json(answered))
+}
+
+async fn undo(State(node): State<Shared>, caller: Caller, Id(id): Id) -> Result<Json<HeldCall>, Refusal> {
+    let record = move |guard: &Guard| {
+        let id = find(guard, &caller, &id)?.id;
+        guard.undo_refusal(&id)?;
+        tracing::info!(approval = %id, by = %caller.name, "a rejection was taken back");
+        find(guard, &caller, &id)
+    };
+    node.with_guard(record).await.map(Json)
 }
 
 async fn withdraw(State(node): State<Shared>, caller: Caller, Id(id): Id) -> Result<Json<Standing>, Refusal> {

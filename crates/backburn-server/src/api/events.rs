@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde_json::{Map, Value};
 
 use crate::access::Caller;
-use crate::extract::{from_object, parse_json, read_body};
+use crate::extract::{from_object, parse_json};
 use crate::node::Shared;
 use crate::refusal::Refusal;
 use crate::route::{HOSTS, Route};
@@ -70,7 +70,15 @@ pub(super) fn respond(submitted: Submitted) -> Response {
 async fn report(State(node): State<Shared>, caller: Caller, request: Request) -> Result<Response, Refusal> {
     let (parts, body) = request.into_parts();
     let retry_key = retry_key(&parts.headers)?;
-    let Report { event, machine } = Report::parse(&read_body(body, MAX_EVENT_BYTES).await?)?;
+    let (bytes, share) = node.bodies.read(&caller, body, MAX_EVENT_BYTES).await?;
+    let Report { event, machine } = Report::parse(&bytes)?;
+    drop(bytes);
     node.hosts.note(&caller, &parts.headers, event.via.as_deref());
-    node.submit(&caller, event, retry_key, machine).await.map(respond)
+    let is_large = share.is_large();
+    let decide = async move {
+        let _share = share;
+        node.submit(&caller, event, retry_key, machine).await.map(respond)
+    };
+    // The event stays in the queue if its caller hangs up, so its room must stay taken.
+    if is_large { tokio::spawn(decide).await.map_err(|_| Refusal::bug())? } else { decide.await }
 }

@@ -7,6 +7,7 @@ mod openapi;
 mod policies;
 mod sessions;
 mod tokens;
+mod trust;
 
 pub(crate) use events::PATH as EVENTS;
 
@@ -18,6 +19,7 @@ pub(crate) fn routes() -> Vec<Route> {
         about::routes(),
         events::routes(),
         approvals::routes(),
+        trust::routes(),
         sessions::routes(),
         policies::routes(),
         tokens::routes(),

@@ -31,7 +31,10 @@ impl CallerGate {
         for _ in 0..MAX_ROUNDS_OF_QUESTIONS {
             let submitted = self.runtime.block_on(async {
                 self.node.still_admits(&self.caller).await?;
-                self.node.submit(&self.caller, event.clone(), None, machine.clone()).await
+                // A host's report of a call, under its own name for the server and from its own files, must not stand
+                // in for judging the call here.
+                let event = Event { via: None, ..event.clone() };
+                self.node.submit(&self.caller, event, None, machine.clone()).await
             })?;
             match submitted {
                 Submitted::Decided(decision) => return Ok(decision),

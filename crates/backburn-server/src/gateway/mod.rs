@@ -12,6 +12,7 @@ use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use backburn_core::event::MAX_EVENT_BYTES;
 use backburn_core::text;
 use backburn_guard::Builder;
 use backburn_mcp::http::{Connection, Post, Refusal, Route as Destination, SESSION, accepts_streams};
@@ -24,7 +25,6 @@ use self::file::{File, Server};
 use self::gate::CallerGate;
 use self::sessions::{Key, Table};
 use crate::access::Caller;
-use crate::limits;
 use crate::node::Shared;
 use crate::route::{HOSTS, Route};
 
@@ -104,24 +104,18 @@ async fn post(
     body: Body,
 ) -> Result<Response, Refused> {
     node.gateway.server(&server)?;
-    let bytes = read(body).await?;
+    let read = node.bodies.read(&caller, body, MAX_EVENT_BYTES).await;
+    let (bytes, share) = read.map_err(|refusal| Refusal::new(refusal.status, &refusal.error))?;
     node.hosts.note(&caller, &headers, Some("gateway"));
-    let answer = spawn_blocking(move || pass_on(node, caller, &server, &headers, bytes)).await;
+    let answer = spawn_blocking(move || {
+        let _share = share;
+        pass_on(node, caller, &server, &headers, bytes)
+    })
+    .await;
     Ok(match answer.map_err(|_| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "an internal error"))?? {
         Some(answer) => answer.give().await,
         None => StatusCode::ACCEPTED.into_response(),
     })
-}
-
-async fn read(body: Body) -> Result<Vec<u8>, Refusal> {
-    let limit = backburn_core::event::MAX_EVENT_BYTES;
-    let too_large = || Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, &format!("a message may have {} MiB", limit >> 20));
-    if axum::body::HttpBody::size_hint(&body).lower() > limit as u64 {
-        return Err(too_large());
-    }
-    let read = tokio::time::timeout(limits::BODY_TIME, axum::body::to_bytes(body, limit)).await;
-    let read = read.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the message came too slowly"))?;
-    read.map(Vec::from).map_err(|_| too_large())
 }
 
 /// Blocks while a server starts and while the message is judged.

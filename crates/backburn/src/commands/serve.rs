@@ -49,6 +49,7 @@ impl ServerStore {
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     args.log_format.start();
     let builder = args.policy.iter().fold(args.store.builder()?, Builder::policy_file);
+    let builder = args.options.gateway.file.iter().chain(&args.options.tls_key).fold(builder, Builder::seal);
     args.options.gateway.builder = builder.clone();
     let server = Server::bind(builder.open()?, &args.options)?;
     let mut greeting = format!("backburn is listening on {}\n", server.address()?);
