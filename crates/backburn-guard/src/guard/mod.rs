@@ -184,7 +184,8 @@ impl Guard {
                     Ok(Some(batch))
                 }
                 Err(Stop::Questions(questions, place)) => {
-                    open = Some((questions, place));
+                    // A store may run this again, and then only the last run counts.
+                    (decided, open) = (None, Some((questions, place)));
                     Ok(None)
                 }
                 Err(Stop::Failed(error)) => Err(error),

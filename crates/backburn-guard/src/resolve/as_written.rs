@@ -11,7 +11,7 @@ pub(crate) fn as_written(questions: Vec<Question>, place: &Place, answers: &mut 
     let cwd = links::tidy(&Path::new("/").join(place.cwd.as_deref().unwrap_or(Path::new(""))));
     let roots: Vec<_> = place.roots.iter().map(|root| links::tidy(&cwd.join(root))).collect();
     let is_chosen = |folder: &PathBuf| !is_home_or_above(folder);
-    answers.workspace = place.projects.iter().chain(&roots).cloned().filter(is_chosen).collect();
+    answers.workspace = place.projects.iter().chain(&roots).filter(|folder| is_chosen(folder)).cloned().collect();
     for question in questions {
         let answer = match &question {
             Question::Path { written, is_glob, detail } => {

@@ -21,10 +21,9 @@ use crate::log::LogRow;
 use crate::search::SessionFilter;
 use crate::session::Session;
 
-/// For a server: a cache of 32 MiB, and a write-ahead log of up to 64 MiB. A checkpoint waits for the disk twice, and
+/// For a server: a write-ahead log of up to 64 MiB. A checkpoint waits for the disk twice, and
 /// copies a page once however often it was written, so few large ones cost much less than many small ones.
-const BULK_SETTINGS: &str =
-    "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 32000; PRAGMA journal_size_limit = 67108864";
+const BULK_SETTINGS: &str = "PRAGMA wal_autocheckpoint = 32000; PRAGMA journal_size_limit = 67108864";
 const IDLE_READERS: usize = 4;
 
 pub fn beside(database: &Path, ending: &str) -> PathBuf {
