@@ -220,6 +220,26 @@ impl Event {
         }
     }
 
+    /// Only a [`Origin::Person`]'s words vouch for anything.
+    pub fn prompt(session: &str, origin: Origin, text: impl Into<String>) -> Self {
+        Self::new(session, EventKind::Prompt { origin, text: text.into() })
+    }
+
+    /// A call that is about to run. `arguments` must be a JSON object.
+    pub fn call(session: &str, id: &str, tool: &str, arguments: Value) -> Self {
+        Self::new(session, EventKind::ToolCall(Call { id: id.into(), server: None, tool: tool.into(), arguments }))
+    }
+
+    /// What the call with this id returned, before the agent sees it.
+    pub fn result(session: &str, id: &str, result: Value) -> Self {
+        Self::new(session, EventKind::ToolResult { id: id.into(), result, is_error: false })
+    }
+
+    /// A person's answer to an ask about the call with this id, for that call alone.
+    pub fn approval(session: &str, id: &str, granted: bool) -> Self {
+        Self::new(session, EventKind::Approval { id: id.into(), granted, trust: None })
+    }
+
     /// Reads one line of the event format.
     pub fn parse(line: &[u8]) -> Result<Self, BadEvent> {
         if line.len() > MAX_EVENT_BYTES {

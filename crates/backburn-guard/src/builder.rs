@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use backburn_core::Event;
 use backburn_core::rules::self_protection::SelfProtection;
+use backburn_core::rules::{Rule, RuleKind};
 use backburn_core::targets::Trusted;
 
 use crate::error::{Error, Result};
@@ -18,6 +19,7 @@ use crate::store::{self, StoreLocation};
 #[derive(Clone, Default)]
 pub struct Builder {
     is_serving: bool,
+    rules: Vec<RuleKind>,
     home: Option<Home>,
     user: Option<UserPolicy>,
     defaults: Option<bool>,
@@ -74,20 +76,31 @@ impl Builder {
         self
     }
 
+    /// Lets the managed and user policy files `use` a rule of your own, by this name. See [`rule`](crate::rule).
+    pub fn rule<R: Rule + serde::de::DeserializeOwned + 'static>(mut self, name: &'static str) -> Self {
+        self.rules.push(RuleKind::custom::<R>(name));
+        self
+    }
+
     /// For agents on other machines. The guard then never looks at its own disk for an event, and adds the policies
     /// in its store to those in its files.
+    #[doc(hidden)]
     pub fn serving(self) -> Self {
         Self { is_serving: true, ..self }
     }
 
     /// Fails if a policy does not load or the store does not open.
     pub fn open(self) -> Result<Guard> {
+        if let Some(taken) = self.rules.iter().find(|custom| RuleKind::named(custom.name).is_ok()) {
+            return Err(Error::Refused(format!("backburn has a rule named `{}`; give yours another name", taken.name)));
+        }
         let shelves = self.is_serving.then(Shelves::default);
         let (sources, location, directory) = self.settle()?;
         Guard::new(Policies::load(sources)?, &location, directory, shelves)
     }
 
     /// What a server must be told about this machine to judge the event. No policy is loaded, and no store opened.
+    #[doc(hidden)]
     pub fn machine(&self, event: &Event) -> Result<Machine> {
         let (sources, _, directory) = self.clone().settle()?;
         Machine::here(sources.protection, directory, event)
@@ -127,7 +140,15 @@ impl Builder {
         let user_home = std::env::home_dir();
         let protection = SelfProtection { sealed: all_places(sealed), read_only: all_places(read_only), user_home };
 
-        let sources = Sources { managed, user, defaults: self.defaults, home, protection, trusted: self.trusted };
+        let sources = Sources {
+            managed,
+            user,
+            defaults: self.defaults,
+            rules: self.rules,
+            home,
+            protection,
+            trusted: self.trusted,
+        };
         Ok((sources, location, directory))
     }
 }

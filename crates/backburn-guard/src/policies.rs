@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use backburn_core::policy::{MAX_FILE_BYTES, PROJECT_FILE, PolicyFile, PolicySet};
+use backburn_core::rules::RuleKind;
 use backburn_core::rules::self_protection::SelfProtection;
 use backburn_core::targets::Trusted;
 use foldhash::HashMap;
@@ -40,6 +41,7 @@ pub(crate) struct Sources {
     pub managed: PathBuf,
     pub user: UserPolicy,
     pub defaults: Option<bool>,
+    pub rules: Vec<RuleKind>,
     pub home: Home,
     pub protection: SelfProtection,
     pub trusted: Vec<Trusted>,
@@ -147,12 +149,13 @@ impl Policies {
         if let Some(base) = &cache.base {
             return Ok(base.clone());
         }
+        let parse = |name: &str, text: &str| PolicyFile::parse_with(name, text, &self.sources.rules);
         let mut load = |path: &Path| -> Result<Option<PolicyFile>> {
-            Ok(cache.read(path, false)?.map(|text| PolicyFile::parse(&path.to_string_lossy(), &text)).transpose()?)
+            Ok(cache.read(path, false)?.map(|text| parse(&path.to_string_lossy(), &text)).transpose()?)
         };
         let managed = load(&self.sources.managed)?;
         let user = match &self.sources.user {
-            UserPolicy::Text(text) => PolicyFile::parse("policy", text)?,
+            UserPolicy::Text(text) => parse("policy", text)?,
             UserPolicy::FileIfAny(path) => load(path)?.unwrap_or_default(),
             UserPolicy::File(path) => load(path)?.ok_or_else(|| Error::file(path)(ErrorKind::NotFound.into()))?,
         };

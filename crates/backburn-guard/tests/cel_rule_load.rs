@@ -75,7 +75,7 @@ fn length_and_nesting_are_bounded() {
 #[test]
 fn tools_that_expressions_name_are_reported() {
     let with = json!({"memory": {"n": {"count": "'c' == tool"}}, "when": "tool in ['a', 'b'] && args.x == 'd'"});
-    let rule = rules::build("rule", &with).unwrap();
+    let rule = rules::build("rule", &with, &[]).unwrap();
     assert_eq!(rule.named_tools().iter().map(|tool| tool.as_str()).collect::<Vec<_>>(), ["a", "b", "c"]);
 }
 

@@ -61,7 +61,7 @@ impl Store {
 }
 
 fn rule(memory: Value, when: &str) -> std::sync::Arc<dyn Rule> {
-    rules::build("rule", &json!({"memory": memory, "when": when})).unwrap()
+    rules::build("rule", &json!({"memory": memory, "when": when}), &[]).unwrap()
 }
 
 proptest! {

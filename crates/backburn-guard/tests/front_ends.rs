@@ -95,3 +95,19 @@ fn a_repeat_is_no_new_call_when_only_the_built_in_policies_are_on() {
     let steps: Vec<_> = rig.guard.log(&LogFilter::default()).unwrap().iter().map(|entry| entry.step).collect();
     assert_eq!(steps, [1, 1, 2, 2]);
 }
+
+#[test]
+fn a_policy_about_the_proxys_name_judges_a_call_that_a_hook_knew_by_another() {
+    for policy in [
+        "policies: {no: {use: rule, with: {when: server == 'bank'}}}",
+        "policies: {no: {use: limit, with: {tools: bank/*, calls: 0}}}",
+        "tools: {bank/read: {does: pay}}\npolicies: {no: {use: access, with: {never: [{to: pay}]}}}",
+    ] {
+        let rig = Rig::new(&format!("defaults: false\n{policy}"));
+        let through = |(via, server)| rig.call_with("read", json!({}), json!({"via": via, "server": server})).verdict;
+        assert_eq!([("hook a", "money"), ("mcp", "bank")].map(through), [Allow, Deny], "{policy}");
+    }
+    let rig = Rig::new(ONE_CALL);
+    let through = |(via, server)| rig.call_with("work", json!({}), json!({"via": via, "server": server})).verdict;
+    assert_eq!([("hook a", "money"), ("mcp", "bank")].map(through), [Allow, Allow], "it still counts once");
+}

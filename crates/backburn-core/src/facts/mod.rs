@@ -47,6 +47,11 @@ impl View {
         }
     }
 
+    /// The tools that the files give facts for.
+    pub fn described(&self) -> impl Iterator<Item = &ToolPattern> {
+        self.tools.iter().map(|(pattern, _)| pattern)
+    }
+
     pub fn profile(&self, call: CallName, hints: &Hints) -> Arc<Profile> {
         let mut profiles = self.profiles.lock().unwrap_or_else(PoisonError::into_inner);
         if profiles.len() >= MAX_REMEMBERED_PROFILES {

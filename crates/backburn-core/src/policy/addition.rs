@@ -42,7 +42,7 @@ impl Addition {
 
     pub(super) fn build(&self) -> Result<(Spec, Arc<dyn Rule>), Problem> {
         let spec = Spec { rule: self.rule.clone(), with: Some(self.with.clone()), mode: Mode::Enforce };
-        let rule = spec.build()?;
+        let rule = spec.build(&[])?;
         if rule.modifies() {
             return Err(Problem::new("an added policy may ask or deny, but not modify"));
         }

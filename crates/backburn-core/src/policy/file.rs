@@ -11,7 +11,7 @@ use super::yaml;
 use crate::facts::ToolFacts;
 use crate::glob::ToolPattern;
 use crate::problem::{self, Part, Problem};
-use crate::rules::{self, Rule};
+use crate::rules::{self, Rule, RuleKind};
 use crate::shapes::Entries;
 use crate::targets::Trusted;
 use crate::text;
@@ -62,14 +62,14 @@ struct Written {
 }
 
 impl Spec {
-    pub(super) fn build(&self) -> Result<Arc<dyn Rule>, Problem> {
+    pub(super) fn build(&self, custom: &[RuleKind]) -> Result<Arc<dyn Rule>, Problem> {
         // A setting left blank would quietly take its default.
         if let Some((key, _)) = self.with.iter().flatten().find(|(_, value)| value.is_null()) {
             return Err(Problem::new(format!("`{key}` has no value"))
                 .help("give it one, or remove the line")
                 .under(&["with", key]));
         }
-        rules::build(&self.rule, &self.with.clone().unwrap_or_default().into())
+        rules::build(&self.rule, &self.with.clone().unwrap_or_default().into(), custom)
     }
 }
 
@@ -95,8 +95,13 @@ pub fn read_yaml(file: &str, source: &str) -> Result<Value, LoadError> {
 impl PolicyFile {
     /// Reads the text of a policy file. `file` names it in errors.
     pub fn parse(file: &str, source: &str) -> Result<Self, LoadError> {
+        Self::parse_with(file, source, &[])
+    }
+
+    /// Like `parse`, for a file that may also use these rules.
+    pub fn parse_with(file: &str, source: &str, custom: &[RuleKind]) -> Result<Self, LoadError> {
         let value = read_yaml(file, source)?;
-        Self::from_value(&value).map_err(|problems| Self::report(file, source, problems))
+        Self::from_value(&value, custom).map_err(|problems| Self::report(file, source, problems))
     }
 
     /// Places problems, found by any check, in the file's text.
@@ -109,7 +114,7 @@ impl PolicyFile {
         LoadError::new(file, source, located)
     }
 
-    fn from_value(value: &Value) -> Result<Self, Vec<Problem>> {
+    fn from_value(value: &Value, custom: &[RuleKind]) -> Result<Self, Vec<Problem>> {
         let written: Written = match value {
             Value::Null => Written::default(),
             Value::Object(_) => problem::settings(value).map_err(|problem| vec![problem])?,
@@ -119,7 +124,7 @@ impl PolicyFile {
         for (name, value) in written.policies.0 {
             let built = check_name(&name).and_then(|()| {
                 let spec: Spec = problem::settings(&value)?;
-                Ok((spec.build()?, spec))
+                Ok((spec.build(custom)?, spec))
             });
             match built {
                 Ok((rule, spec)) => policies.push((name, spec, rule)),

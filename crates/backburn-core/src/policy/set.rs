@@ -11,6 +11,7 @@ use super::file::{Mode, PolicyFile, Spec};
 use super::settings::{Chosen, Settings};
 use crate::facts::infer::Hints;
 use crate::facts::{Profile, View};
+use crate::glob::ToolPattern;
 use crate::problem::Problem;
 use crate::rules::additions::Additions;
 use crate::rules::changed_tools::ChangedTools;
@@ -160,6 +161,19 @@ impl PolicySet {
             .filter(|policy| policy.level != Level::Builtin)
             .map(|policy| policy.fingerprint() + " ")
             .collect()
+    }
+
+    /// Of these fingerprints, those of policies that can't tell this call from the same one under another server's name.
+    pub fn blind_to_server(&self, fingerprints: &str, call: CallName) -> String {
+        let is_blind = |policy: &&Policy| {
+            let picks_server =
+                |pattern: &ToolPattern| pattern.names_server() && pattern.matches(call.server, call.tool);
+            !policy.rule.named_tools().into_iter().any(picks_server)
+                && !self.views[policy.view].described().any(picks_server)
+                && !json!(policy.spec.with).to_string().contains("server")
+        };
+        let judged = self.policies().filter(|policy| policy.has_judged(fingerprints));
+        judged.filter(is_blind).map(|policy| policy.fingerprint() + " ").collect()
     }
 
     /// The answer to `list_policies`. Patterns to mask and a model's URL are left out, as they may spell out a secret.

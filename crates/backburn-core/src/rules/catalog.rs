@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Rule, access, budget, cel_rule, flow, judge, limit, personal_data, redact, risk_score};
-use crate::problem::Problem;
+use crate::problem::{self, Problem};
 use crate::text;
 
 type Build = fn(&Value) -> Result<Arc<dyn Rule>, Problem>;
 
 /// One value of a policy's `use`.
+#[derive(Clone, Copy)]
 pub struct RuleKind {
     pub name: &'static str,
     build: Build,
@@ -36,15 +38,25 @@ pub const RULES: &[RuleKind] = &[
 ];
 
 impl RuleKind {
+    /// A rule of a program's own, which a policy's `with` is read into.
+    pub fn custom<R: Rule + DeserializeOwned + 'static>(name: &'static str) -> Self {
+        kind::<Value>(name, |with| Ok(Arc::new(problem::settings::<R>(with)?)))
+    }
+
     pub fn named(name: &str) -> Result<&'static Self, Problem> {
-        RULES.iter().find(|kind| kind.name == name).ok_or_else(|| {
-            Problem::new(format!("unknown rule `{name}`")).help(text::hint(name, RULES.iter().map(|kind| kind.name)))
+        Self::among(name, &[])
+    }
+
+    fn among<'a>(name: &str, custom: &'a [Self]) -> Result<&'a Self, Problem> {
+        let known = || RULES.iter().chain(custom);
+        known().find(|kind| kind.name == name).ok_or_else(|| {
+            Problem::new(format!("unknown rule `{name}`")).help(text::hint(name, known().map(|kind| kind.name)))
         })
     }
 }
 
 /// Builds the rule that a policy's `use` and `with` describe.
-pub fn build(name: &str, with: &Value) -> Result<Arc<dyn Rule>, Problem> {
-    let kind = RuleKind::named(name).map_err(|problem| problem.under(&["use"]))?;
+pub fn build(name: &str, with: &Value, custom: &[RuleKind]) -> Result<Arc<dyn Rule>, Problem> {
+    let kind = RuleKind::among(name, custom).map_err(|problem| problem.under(&["use"]))?;
     (kind.build)(with).map_err(|problem| problem.under(&["with"]))
 }

@@ -45,6 +45,7 @@ pub struct Snapshot {
     latest: CompactString,
 }
 
+#[doc(hidden)]
 impl Guard {
     pub fn rehearsal(&self) -> Result<Rehearsal<'_>> {
         let (base, projects) = self.policies.current(&self.directory, Timestamp::now())?;

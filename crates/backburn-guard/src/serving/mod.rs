@@ -51,6 +51,7 @@ impl Submission {
     }
 }
 
+#[doc(hidden)]
 impl Guard {
     /// Judges and remembers an event for a guard that is [serving](crate::Builder::serving). Failures are denials.
     pub fn submit(&self, submission: &Submission) -> Submitted {

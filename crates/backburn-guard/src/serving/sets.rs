@@ -94,6 +94,7 @@ impl Served<'_> {
     }
 }
 
+#[doc(hidden)]
 impl Guard {
     pub(crate) fn served<'a>(&'a self, files: &'a Arc<Base>, machine: Option<&'a Machine>) -> Result<Served<'a>> {
         let shelves =

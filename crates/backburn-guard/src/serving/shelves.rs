@@ -79,6 +79,7 @@ pub(super) fn revision(tables: &dyn Lookups) -> Result<u64> {
         .ok_or_else(|| Error::Refused("the policies' revision is damaged".into()))
 }
 
+#[doc(hidden)]
 impl Guard {
     pub fn stored_policy(&self, shelf: &Shelf) -> Result<Option<StoredPolicy>> {
         self.read(|tables| shelf.stored(tables))

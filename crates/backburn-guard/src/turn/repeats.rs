@@ -2,6 +2,7 @@
 
 use backburn_core::event::Call;
 use backburn_core::memory::{Scope, Update};
+use backburn_core::rules::CallName;
 use backburn_core::{Decision, Event, Verdict};
 use compact_str::{CompactString, ToCompactString};
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,8 @@ pub(super) struct Passage {
     /// It was put to the person, and only reaching the proxy shows that they said yes.
     is_asked: bool,
     policies: String,
+    #[serde(default)]
+    server: Option<CompactString>,
 }
 
 impl Turn<'_> {
@@ -76,7 +79,12 @@ impl Turn<'_> {
                 let mut passages = passages.to_vec();
                 let passage = &mut passages[at];
                 passage.via.push(via.clone());
-                self.judged_by = Some(passage.policies.clone());
+                self.judged_by = Some(match call.server.as_deref().filter(|_| passage.server != call.server) {
+                    Some(server) => {
+                        self.set.blind_to_server(&passage.policies, CallName { server: Some(server), tool: &call.tool })
+                    }
+                    None => passage.policies.clone(),
+                });
                 let (step, is_own) = (passage.step, passage.root == root);
                 self.keep_passages(&passages);
                 if is_own {
@@ -111,6 +119,7 @@ impl Turn<'_> {
             at: self.setting.clock.as_millisecond(),
             is_asked: decision.verdict == Verdict::Ask,
             policies: self.set.fingerprints(),
+            server: call.server.clone(),
         };
         passages.insert(0, passage);
         self.keep_passages(&passages);
