@@ -57,6 +57,14 @@ pub struct HeldCall {
     pub reasons: Vec<Reason>,
 }
 
+/// An approval, without its call.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub id: CompactString,
+    pub session: CompactString,
+    pub status: ApprovalStatus,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ApprovalFilter {
     #[default]

@@ -56,7 +56,7 @@ mod store;
 mod trust;
 mod turn;
 
-pub use approval::{ApprovalFilter, HeldCall};
+pub use approval::{ApprovalFilter, HeldCall, Listed};
 pub use backburn_core::event::{Abilities, Call, Origin, Trust};
 pub use backburn_core::gate::ApprovalStatus;
 pub use backburn_core::{Decision, Event, EventKind, Gate, Reason, Verdict};

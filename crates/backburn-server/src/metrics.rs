@@ -123,7 +123,7 @@ impl Page {
 }
 
 async fn scrape(State(node): State<Shared>) -> impl IntoResponse {
-    let pending = node.with_guard(|guard| guard.approvals(ApprovalFilter::Pending).map(|calls| calls.len())).await;
+    let pending = node.with_guard(|guard| guard.approval_list(ApprovalFilter::Pending).map(|calls| calls.len())).await;
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], node.metrics.text(pending.ok()))
 }
 

@@ -1,10 +1,10 @@
-//! Waiting on approvals. One task looks at the store for all who wait, since any node may take the answer.
+//! Listed on approvals. One task looks at the store for all who wait, since any node may take the answer.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use backburn_core::gate::ApprovalStatus;
-use backburn_guard::{ApprovalFilter, Guard, HeldCall};
+use backburn_guard::{ApprovalFilter, Guard, HeldCall, Listed};
 use compact_str::CompactString;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
@@ -15,14 +15,9 @@ use crate::refusal::Refusal;
 const POLL: Duration = Duration::from_millis(200);
 const REST: Duration = Duration::from_millis(20);
 
-pub(crate) struct Waiting {
-    pub id: CompactString,
-    pub session: CompactString,
-}
-
 #[derive(Default)]
 pub(crate) struct Pending {
-    latest: watch::Sender<Vec<Waiting>>,
+    latest: watch::Sender<Vec<Listed>>,
     changed: Notify,
 }
 
@@ -37,10 +32,9 @@ impl Pending {
         loop {
             _ = timeout(POLL, pending.changed.notified()).await;
             if pending.latest.receiver_count() > 0
-                && let Ok(calls) = node.with_guard(|guard| guard.approvals(ApprovalFilter::Pending)).await
+                && let Ok(calls) = node.with_guard(|guard| guard.approval_list(ApprovalFilter::Pending)).await
             {
-                let waiting = calls.into_iter().map(|call| Waiting { id: call.id, session: call.event.session });
-                pending.latest.send_replace(waiting.collect());
+                pending.latest.send_replace(calls);
             }
             sleep(REST).await;
         }
@@ -54,7 +48,7 @@ impl Node {
         &self,
         wait: Duration,
         read: impl Fn(&Guard) -> Result<(T, bool), Refusal> + Send + Sync + 'static,
-        is_promising: impl Fn(&[Waiting]) -> bool,
+        is_promising: impl Fn(&[Listed]) -> bool,
     ) -> Result<T, Refusal> {
         let (mut deadline, read) = (Instant::now() + wait, Arc::new(read));
         loop {

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Guard, family, find_approval};
-use crate::approval::{ApprovalFilter, HeldCall};
+use crate::approval::{ApprovalFilter, HeldCall, Listed};
 use crate::error::{Error, Result};
 use crate::log::{Entry, LogFilter, LogRow};
 use crate::search::{LogSearch, SessionFilter};
@@ -90,10 +90,16 @@ impl Guard {
 
     /// Held calls, oldest first.
     pub fn approvals(&self, filter: ApprovalFilter) -> Result<Vec<HeldCall>> {
+        self.approval_list(filter)?.iter().map(|listed| self.approval(&listed.id)).collect()
+    }
+
+    /// The same, without reading the calls.
+    pub fn approval_list(&self, filter: ApprovalFilter) -> Result<Vec<Listed>> {
         let (now, all) = (Timestamp::now(), filter == ApprovalFilter::All);
         let approvals = self.read(|tables| tables.approvals(if all { Timestamp::MIN } else { now }))?;
-        let wanted = approvals.iter().filter(|approval| all || approval.status == ApprovalStatus::Pending);
-        wanted.map(|approval| approval.show(&self.keys, now)).collect()
+        let listed =
+            approvals.into_iter().map(|it| Listed { status: it.status_at(now), id: it.id, session: it.session });
+        Ok(listed.filter(|listed| all || listed.status == ApprovalStatus::Pending).collect())
     }
 
     pub fn approval(&self, id: &str) -> Result<HeldCall> {

@@ -87,7 +87,7 @@ pub(crate) trait Tables: Lookups {
     fn sessions(&self, filter: &SessionFilter) -> Result<Vec<Session>>;
     /// Root sessions with no event since this time on our own clock.
     fn idle_roots(&self, since: Timestamp, limit: usize) -> Result<Vec<CompactString>>;
-    /// Approvals that expire after this time, oldest first.
+    /// Approvals that expire after this time, oldest first. Their calls, which may be large, can be left out.
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>>;
     /// No row that is returned is ever joined by one with a lower number.
     fn log(&self, range: &LogRange) -> Result<Vec<LogRow>>;

@@ -8,7 +8,7 @@ use axum::extract::State;
 use backburn_core::event::Trust;
 use backburn_core::gate::ApprovalStatus;
 use backburn_core::{Gate, text};
-use backburn_guard::{ApprovalFilter, Error, Guard, HeldCall};
+use backburn_guard::{ApprovalFilter, Error, Guard, HeldCall, Listed};
 use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,6 @@ use crate::access::Caller;
 use crate::extract::{Id, Params, Sent};
 use crate::limits;
 use crate::node::Shared;
-use crate::pending::Waiting;
 use crate::refusal::Refusal;
 use crate::route::{ANY, APPROVERS, HOSTS, Route};
 use crate::tokens::Role;
@@ -115,14 +114,14 @@ async fn list(
     let known: BTreeSet<_> = known.iter().flat_map(|ids| ids.split_terminator(',')).map(CompactString::from).collect();
     let (reader, seen) = (caller.clone(), known.clone());
     let read = move |guard: &Guard| {
-        let mut calls = guard.approvals(filter)?;
-        calls.retain(|call| reader.may_see(&call.event.session));
+        let mut calls = guard.approval_list(filter)?;
+        calls.retain(|call| reader.may_see(&call.session));
         let pending = calls.iter().filter(|call| call.status == ApprovalStatus::Pending);
         let is_news = differ(pending.map(|call| &call.id), &seen);
         calls.drain(..calls.len().saturating_sub(limits::PAGE as usize));
-        Ok((calls, is_news))
+        Ok((calls.iter().map(|call| guard.approval(&call.id)).collect::<Result<_, _>>()?, is_news))
     };
-    let is_promising = |pending: &[Waiting]| {
+    let is_promising = |pending: &[Listed]| {
         differ(pending.iter().filter(|call| caller.may_see(&call.session)).map(|call| &call.id), &known)
     };
     let approvals = node.wait_until(seconds(wait), read, is_promising).await?;

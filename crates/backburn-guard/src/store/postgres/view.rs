@@ -140,10 +140,8 @@ impl Tables for View<'_> {
     }
 
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>> {
-        let query = "SELECT record, sealed FROM backburn.approvals WHERE expires > $1 ORDER BY expires";
-        self.list(query, &[&expiring_after.as_millisecond()], |row| {
-            Ok(Approval { sealed: row.try_get(1)?, ..record(row)? })
-        })
+        let query = "SELECT record FROM backburn.approvals WHERE expires > $1 ORDER BY expires";
+        self.list(query, &[&expiring_after.as_millisecond()], record)
     }
 
     fn log(&self, range: &LogRange) -> Result<Vec<LogRow>> {

@@ -272,8 +272,8 @@ impl Tables for Database {
     }
 
     fn approvals(&self, expiring_after: Timestamp) -> Result<Vec<Approval>> {
-        let query = "SELECT record, sealed FROM approvals WHERE expires > ? ORDER BY expires";
-        self.rows(query, [expiring_after.as_millisecond()], approval)
+        let query = "SELECT record FROM approvals WHERE expires > ? ORDER BY expires";
+        self.rows(query, [expiring_after.as_millisecond()], record)
     }
 
     fn log(&self, range: &LogRange) -> Result<Vec<LogRow>> {
