@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,12 +55,12 @@ def chat(guard: backburn.Guard, shop: Shop, customer: str, message: str) -> list
     """Handle one chat, and return what came of each call. `customer` is from the sign-in, never from the chat."""
     session = guard.session(actor=customer)  # No approver, so an ask is a denial.
     session.vouch(*shop.orders_of(customer))
-    tools = {"get_order": session.tool(shop.get_order), "refund": session.tool(shop.refund)}
+    tools: dict[str, Callable[..., str]] = {"get_order": shop.get_order, "refund": shop.refund}
 
     outcomes = []
     for name, arguments in scripted_model(session.prompt(message, origin="stranger")):
         try:
-            outcomes.append(tools[name](**arguments))
+            outcomes.append(session.run(name, arguments, tools[name]))
         except backburn.Denied as denied:
             outcomes.append(f"Refused: {denied.decision.reasons[0].message}.")
     return outcomes
