@@ -17,7 +17,6 @@ use crate::access::Caller;
 use crate::extract::{Id, Params, Sent};
 use crate::limits;
 use crate::node::Shared;
-use crate::pending::Waiting;
 use crate::refusal::Refusal;
 use crate::route::{APPROVERS, Route, Who};
 
@@ -77,7 +76,7 @@ async fn list(
         Ok((calls, is_news))
     };
     let is_promising =
-        |pending: &[Waiting]| differ(pending.iter().map(|call| call.id.as_str()).filter(|id| inbox.holds(id)), &known);
+        |pending: &[backburn_guard::Listed]| differ(pending.iter().map(|call| call.id.as_str()).filter(|id| inbox.holds(id)), &known);
     let wait = Duration::from_secs(wait.unwrap_or(0).min(limits::WAIT_SECONDS).into());
     let calls = node.wait_until(wait, read, is_promising).await?;
     inbox.admit(&caller)?;
