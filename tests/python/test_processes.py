@@ -7,6 +7,7 @@ import shutil
 import socket
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import threading
 import urllib.request
@@ -108,6 +109,18 @@ def test_a_child_gets_a_copy_of_a_memory_store() -> None:
     assert allowed(guard, 90) == 90
     assert forked(lambda: allowed(guard, 20))() == 10
     assert allowed(guard, 20) == 10
+
+
+def test_another_fork_hook_may_free_a_guard() -> None:
+    script = """
+import os
+guards = []
+os.register_at_fork(before=guards.pop, after_in_child=guards.pop)
+import backburn
+guards += [backburn.Guard(), backburn.Guard()]
+os._exit(os.wait()[1] if os.fork() else len(guards))
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
 
 
 def test_python_runs_while_a_decision_waits_for_the_store(tmp_path: Path) -> None:

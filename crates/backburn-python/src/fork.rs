@@ -5,6 +5,7 @@
 //!
 //! The barrier is two counters, since a child can't release a lock that threads of its parent wait on.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
@@ -14,6 +15,11 @@ use pyo3::types::IntoPyDict;
 
 static WORKING: AtomicUsize = AtomicUsize::new(0);
 static FORKING: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// Other fork hooks run on the forking thread, and may free a guard. It must not wait for itself.
+    static IS_FORKER: Cell<bool> = const { Cell::new(false) };
+}
 
 struct Working;
 
@@ -35,7 +41,7 @@ pub fn apart<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> T {
         loop {
             WORKING.fetch_add(1, SeqCst);
             let working = Working;
-            if FORKING.load(SeqCst) == 0 {
+            if FORKING.load(SeqCst) == 0 || IS_FORKER.get() {
                 return work();
             }
             drop(working);
@@ -51,6 +57,7 @@ fn before(py: Python<'_>) {
         while FORKING.compare_exchange(0, 1, SeqCst, SeqCst).is_err() {
             wait_for_zero(&FORKING);
         }
+        IS_FORKER.set(true);
         wait_for_zero(&WORKING);
         crate::decider::close_databases();
     });
@@ -58,13 +65,14 @@ fn before(py: Python<'_>) {
 
 #[pyfunction]
 fn after_in_parent() {
+    IS_FORKER.set(false);
     FORKING.store(0, SeqCst);
 }
 
 #[pyfunction]
 fn after_in_child() {
-    FORKING.store(0, SeqCst);
     WORKING.store(0, SeqCst);
+    after_in_parent();
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
