@@ -252,7 +252,7 @@ impl Event {
         let Value::Object(fields) = value else {
             return Err(BadEvent("an event is a JSON object".into()));
         };
-        let mut fields = Fields(fields);
+        let mut fields = Fields(fields.into_iter().collect());
         let event = Self {
             session: fields.required("session")?,
             parent: fields.optional("parent")?,
@@ -311,16 +311,18 @@ fn require(condition: bool, message: &str) -> Result<(), BadEvent> {
     if condition { Ok(()) } else { Err(BadEvent(message.into())) }
 }
 
-/// An event's fields, moved out one by one so that a large result is never copied.
-struct Fields(Map<String, Value>);
+/// An event's fields, moved out one by one so that a large result is never copied. They are too few to hash.
+struct Fields(Vec<(String, Value)>);
 
 impl Fields {
     fn take(&mut self, name: &str) -> Option<Value> {
-        self.0.swap_remove(name).filter(|value| !value.is_null())
+        let at = self.0.iter().position(|(key, _)| key == name)?;
+        Some(self.0.swap_remove(at).1).filter(|value| !value.is_null())
     }
 
     fn optional<T: serde::de::DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>, BadEvent> {
-        let read = self.take(name).map(serde_json::from_value).transpose();
+        let Some(value) = self.take(name) else { return Ok(None) };
+        let read = serde_json::from_value(value).map(Some);
         read.map_err(|error| BadEvent(format!("`{name}`: {}", text::shorten(&error.to_string(), 200))))
     }
 
@@ -330,8 +332,8 @@ impl Fields {
 
     /// Hosts that speak JSON-RPC number their calls.
     fn id(&mut self) -> Result<CompactString, BadEvent> {
-        match self.0.get("id") {
-            Some(Value::Number(number)) => Ok(number.to_string().into()),
+        match self.0.iter().find(|(key, _)| key == "id") {
+            Some((_, Value::Number(number))) => Ok(number.to_string().into()),
             _ => self.required("id"),
         }
     }
@@ -383,7 +385,7 @@ impl Fields {
     /// A host may add fields of its own, but a dropped `parnet` or `args` would hide what the policies must see.
     fn refuse_misspellings(&self) -> Result<(), BadEvent> {
         const GUARDED: [&str; 7] = ["parent", "actor", "arguments", "server", "result", "is_error", "cost_usd"];
-        for key in self.0.keys() {
+        for (key, _) in &self.0 {
             let meant = if key == "args" { Some("arguments") } else { text::closest(key, GUARDED) };
             if let Some(meant) = meant.filter(|meant| meant != key) {
                 return Err(BadEvent(format!("unknown field {}; did you mean `{meant}`?", text::quote(key))));

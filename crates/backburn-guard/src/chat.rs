@@ -13,8 +13,10 @@ use ureq::{Agent, AsSendBody};
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 
 /// A redirect would take the event, and perhaps the key, to a place that the operator did not name.
+/// No connection is kept, since after a fork two processes would read each other's replies from it.
 fn agent(tls: TlsConfig) -> Agent {
-    Agent::config_builder().max_redirects(0).http_status_as_error(false).tls_config(tls).build().into()
+    let config = Agent::config_builder().max_idle_connections(0).max_idle_connections_per_host(0);
+    config.max_redirects(0).http_status_as_error(false).tls_config(tls).build().into()
 }
 
 static PLAIN: LazyLock<Agent> = LazyLock::new(|| agent(TlsConfig::default()));

@@ -9,6 +9,10 @@ mod values;
 
 use pyo3::prelude::*;
 
+/// The system's allocator takes a sixth of a decision.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pyo3::import_exception!(backburn._errors, BackburnError);
 pyo3::import_exception!(backburn._errors, PolicyError);
 pyo3::import_exception!(backburn._errors, StoreError);

@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::log::LogRow;
 use crate::search::{SessionFilter, contains};
 use crate::session::Session;
+use crate::turn::CALLS;
 
 const LOG_ENTRIES_KEPT: usize = 10_000;
 
@@ -27,12 +28,27 @@ pub struct MemoryStore(Mutex<Content>);
 #[derive(Default)]
 struct Content {
     /// By scope, holder, owner and key.
-    cells: [Named<Named<Named<Value>>>; 3],
+    cells: [Named<Named<Named<Cell>>>; 3],
     /// Each with the time on our clock at which it was written, or none if it has expired.
     sessions: Named<(Session, Option<Timestamp>)>,
     approvals: Named<Approval>,
     log: VecDeque<LogRow>,
     entries_logged: i64,
+}
+
+/// A call's record is kept for as long as its session and read about once, so it stays as text, a sixth of the size.
+enum Cell {
+    Parsed(Box<Value>),
+    Text(CompactString),
+}
+
+impl Cell {
+    fn value(&self) -> Cow<'_, Value> {
+        match self {
+            Self::Parsed(value) => Cow::Borrowed(value),
+            Self::Text(text) => Cow::Owned(serde_json::from_str(text).unwrap_or_default()),
+        }
+    }
 }
 
 impl MemoryStore {
@@ -66,9 +82,12 @@ impl Content {
         }
         for update in batch.updates {
             let owners = self.cells[update.scope as usize].entry(batch.holders.of(update.scope).into()).or_default();
+            let is_call = update.owner == CALLS;
             let cells = owners.entry(update.owner).or_default();
             match update.value {
-                Some(value) => cells.insert(update.key, value),
+                Some(value) if is_call => cells
+                    .insert(update.key, Cell::Text(serde_json::to_string(&value).unwrap_or_default().as_str().into())),
+                Some(value) => cells.insert(update.key, Cell::Parsed(value.into())),
                 None => cells.remove(&update.key),
             };
         }
@@ -94,7 +113,7 @@ impl Content {
 
 impl Lookups for Content {
     fn cell(&self, scope: Scope, holder: &str, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>> {
-        Ok(self.cells[scope as usize].get(holder).and_then(|owners| owners.get(owner)?.get(key)).map(Cow::Borrowed))
+        Ok(self.cells[scope as usize].get(holder).and_then(|owners| owners.get(owner)?.get(key)).map(Cell::value))
     }
 
     fn session(&self, id: &str) -> Result<Option<Session>> {
@@ -111,11 +130,11 @@ impl Tables for Content {
         let mut found = Vec::new();
         for (actor, owners) in &self.cells[Scope::Actor as usize] {
             for (owner, cells) in owners {
-                let cell = |key: &CompactString, value: &Value| Update {
+                let cell = |key: &CompactString, value: &Cell| Update {
                     scope: Scope::Actor,
                     owner: owner.clone(),
                     key: key.clone(),
-                    value: Some(value.clone()),
+                    value: Some(value.value().into_owned()),
                 };
                 found.extend(
                     cells
@@ -130,7 +149,8 @@ impl Tables for Content {
 
     fn cells_of(&self, owner: &str) -> Result<Vec<(CompactString, Value)>> {
         let cells = self.cells[Scope::Everyone as usize].get("").and_then(|owners| owners.get(owner));
-        let mut found: Vec<_> = cells.into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect();
+        let mut found: Vec<_> =
+            cells.into_iter().flatten().map(|(key, value)| (key.clone(), value.value().into_owned())).collect();
         found.sort_by(|one, other| one.0.cmp(&other.0));
         Ok(found)
     }

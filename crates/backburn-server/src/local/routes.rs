@@ -75,8 +75,9 @@ async fn list(
         let is_news = differ(calls.iter().map(|call| call.id.as_str()), &seen);
         Ok((calls, is_news))
     };
-    let is_promising =
-        |pending: &[backburn_guard::Listed]| differ(pending.iter().map(|call| call.id.as_str()).filter(|id| inbox.holds(id)), &known);
+    let is_promising = |pending: &[backburn_guard::Listed]| {
+        differ(pending.iter().map(|call| call.id.as_str()).filter(|id| inbox.holds(id)), &known)
+    };
     let wait = Duration::from_secs(wait.unwrap_or(0).min(limits::WAIT_SECONDS).into());
     let calls = node.wait_until(wait, read, is_promising).await?;
     inbox.admit(&caller)?;
