@@ -55,6 +55,8 @@ pub struct Writes {
     pub updates: Vec<Update>,
     /// Updates that loosen, and so wait until the call is known to have been approved. They come after the others.
     pub once_approved: Vec<Update>,
+    /// Objections that must stand, and so are kept whatever the verdict.
+    pub even_if_denied: Vec<Update>,
     pub changes: Vec<Change>,
 }
 

@@ -178,11 +178,11 @@ fn several_judges_are_asked_at_once() {
 
 #[test]
 fn an_approval_holds_when_the_model_would_change_its_mind() {
-    for (verdicts, more) in [(&["ask", "deny"], ""), (&["allow", "deny"], HOLD_SEND)] {
+    for (verdicts, more, next) in [(&["ask", "deny"], "", Ask), (&["allow", "deny"], HOLD_SEND, Deny)] {
         let rig = Rig::new(&(policy(&in_turn(verdicts), POLITE) + more));
         assert_eq!(send(&rig).verdict, Ask);
         assert_eq!(rig.answer(true).verdict, Allow);
-        assert_eq!(send(&rig).verdict, Deny, "the approval was for one call");
+        assert_eq!(send(&rig).verdict, next, "the approval was for one call");
     }
 }
 
@@ -307,5 +307,18 @@ fn mistakes_are_named_when_it_loads() {
     ] {
         let error = load_error(&format!("policies: {{j: {{use: judge, with: {{model: m, {with}}}}}}}"));
         assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn an_objection_stands_until_the_person_speaks_and_a_failure_does_not() {
+    for (said, expected) in [(&["?", "deny", "allow"], Deny), (&["?", "ask", "allow"], Ask)] {
+        let mock = in_turn(said);
+        let rig = Rig::new(&policy(&mock, POLITE));
+        denied_for(&send(&rig), "gave no opinion");
+        assert_eq!([send(&rig).verdict, send(&rig).verdict, send(&rig).verdict], [expected; 3]);
+        assert_eq!(mock.requests().len(), 2);
+        rig.prompt("Try that again");
+        assert_eq!(send(&rig).verdict, Allow);
     }
 }

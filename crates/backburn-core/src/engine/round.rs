@@ -212,7 +212,8 @@ impl Round {
     }
 
     /// Takes in a round on a modified call. That call is the one that would run, so its writes replace these.
-    pub fn absorb(&mut self, later: Self) {
+    pub fn absorb(&mut self, mut later: Self) {
+        later.writes.even_if_denied.append(&mut self.writes.even_if_denied);
         later.reasons.into_iter().filter(|reason| reason.verdict != Verdict::Allow).for_each(|reason| self.add(reason));
         later.observed.into_iter().for_each(|reason| push_new(&mut self.observed, reason));
         later.asked.into_iter().for_each(|asked| push_new(&mut self.asked, asked));

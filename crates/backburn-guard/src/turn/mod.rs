@@ -230,6 +230,7 @@ impl<'a> Turn<'a> {
         } else if self.was_held && decision.verdict == Verdict::Allow {
             self.batch.updates.append(&mut writes.once_approved);
         }
+        self.batch.updates.append(&mut writes.even_if_denied);
         self.batch.entry = Some(entry);
         decision
     }

@@ -93,6 +93,18 @@ impl Consultation {
         }
     }
 
+    /// The verdict, if the reply is an objection and not a failure.
+    pub(crate) fn objection(&self, reply: &Reply) -> Option<Verdict> {
+        let (verdict, _) = read_opinion(reply.as_ref().ok()?)?;
+        (verdict != Verdict::Allow).then(|| self.action.map_or(verdict, Verdict::from))
+    }
+
+    /// An earlier objection to the same question.
+    pub(crate) fn repeat(&self, verdict: Verdict) -> Finding {
+        let message = format!("{}, as it did before", self.message.trim_end_matches('.'));
+        Finding::new(verdict, message, self.remedy)
+    }
+
     /// The objection that a reply makes, if any.
     pub(crate) fn conclude(&self, reply: &Reply) -> Option<Finding> {
         let with_words = |message: &str, words: &str| match self.may_quote && !words.trim().is_empty() {
