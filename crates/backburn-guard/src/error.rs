@@ -29,6 +29,14 @@ impl Error {
         Self::Refused("the call kept changing while it was being judged".into())
     }
 
+    /// For a server's callers, who have no need to know where its store is.
+    pub(crate) fn for_hosts(self) -> Self {
+        match self {
+            Self::Store { cause, .. } => Self::Store { place: "of the server".into(), cause },
+            other => other,
+        }
+    }
+
     pub(crate) fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::File { path: path.into(), cause }
     }

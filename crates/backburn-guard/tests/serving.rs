@@ -196,3 +196,36 @@ fn labels_on_files_stay_with_their_actor_unless_the_files_are_the_servers_own() 
     assert_eq!(here(shell("max", "cp .env copy.txt")).verdict, Allow);
     assert!(hides("noa", &here));
 }
+
+#[test]
+fn a_reused_id_does_not_bring_back_an_allow_that_no_longer_holds() {
+    let verdict = |rig: &Rig, id, tool, more| decided(rig.guard.submit(&plain(call(id, tool, more), None))).verdict;
+    let rig = server(
+        "defaults: false\npolicies: {risk: {use: risk_score, with: {points: {read: 60}, threshold: 50, guard: [mail], action: deny}}}",
+    );
+    let verdicts = [("a", "mail"), ("b", "read"), ("a", "mail")].map(|(id, tool)| verdict(&rig, id, tool, json!({})));
+    assert_eq!(verdicts, [Allow, Allow, Deny], "after a later call");
+
+    let (rig, start) = (server(TWO_CALLS), jiff::Timestamp::now());
+    let at = |minutes| json!({"time": start + jiff::SignedDuration::from_mins(minutes)});
+    assert_eq!([0, 2, 4].map(|minutes| verdict(&rig, "a", "work", at(minutes))), [Allow, Allow, Deny], "after a pause");
+
+    let rig = server("defaults: false");
+    let mail = || from_machine(&rig.guard, rig.folder.path(), call("a", "send_mail", json!({}))).verdict;
+    assert_eq!(mail(), Allow);
+    std::fs::write(rig.folder.path().join("work/.backburn.yaml"), NO_MAIL).unwrap();
+    assert_eq!(mail(), Deny, "after a change to a policy that is not stored");
+}
+
+#[test]
+fn a_failing_store_tells_a_host_the_cause_and_not_its_place() {
+    for table in ["log", "memory", "sessions"] {
+        let rig = server(TWO_CALLS);
+        let store = rusqlite::Connection::open(rig.folder.path().join("home/state.db")).unwrap();
+        store.execute_batch(&format!("DROP TABLE {table}")).unwrap();
+        let decision = decided(rig.guard.submit(&plain(call("a", "work", json!({})), None)));
+        let told = json!(decision).to_string();
+        assert_eq!(decision.verdict, Deny);
+        assert!(told.contains("no such table") && !told.contains("state.db"), "{told}");
+    }
+}

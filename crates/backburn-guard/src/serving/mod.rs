@@ -84,23 +84,26 @@ impl Guard {
         let denial = |failure| Reached::End(Submitted::Decided(failure));
         let clock = Timestamp::now();
         if let Err(error) = self.policies.files(clock).and_then(|files| self.sweep_if_due(clock, &files.set.settings)) {
+            let error = error.for_hosts();
             return attempts.iter().map(|_| denial(Decision::failure(&error))).collect();
         }
         let mut reached: Vec<Option<Reached>> = attempts.iter().map(|_| None).collect();
         let committed = self.store.transact_each(attempts.len(), &mut |index, tables| {
             let ((submission, answers), slot) = attempts.get(index).zip(reached.get_mut(index))?;
             let (outcome, batch) =
-                Self::guarded(|| self.attempt(submission, answers, tables)).unwrap_or_else(|(failure, is_logged)| {
-                    let batch = is_logged.then(|| Self::log_failure(tables, &submission.event, &failure).ok());
-                    (denial(*failure), batch.flatten())
-                });
+                Self::guarded(|| self.attempt(submission, answers, tables).map_err(Error::for_hosts)).unwrap_or_else(
+                    |(failure, is_logged)| {
+                        let batch = is_logged.then(|| Self::log_failure(tables, &submission.event, &failure).ok());
+                        (denial(*failure), batch.flatten())
+                    },
+                );
             *slot = Some(outcome);
             batch
         });
         let settle = |(reached, committed): (Option<Reached>, Result<()>)| {
             let reached =
                 committed.and_then(|()| reached.ok_or_else(|| Error::Refused("the store gave no answer".into())));
-            reached.unwrap_or_else(|error| denial(Decision::failure(error)))
+            reached.unwrap_or_else(|error| denial(Decision::failure(error.for_hosts())))
         };
         reached.into_iter().zip(committed).map(settle).collect()
     }

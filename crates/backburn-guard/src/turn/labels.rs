@@ -7,6 +7,7 @@ use backburn_core::memory::{Fault, Recall, Scope};
 use serde_json::Value;
 
 use super::Turn;
+use crate::error::Error;
 use crate::serving::Machine;
 
 impl Turn<'_> {
@@ -21,6 +22,9 @@ impl Turn<'_> {
 impl Recall for Turn<'_> {
     fn get(&self, scope: Scope, owner: &str, key: &str) -> Result<Option<Cow<'_, Value>>, Fault> {
         let scope = self.stored_scope(scope, owner);
-        self.tables.cell(scope, self.batch.holders.of(scope), owner, key).map_err(|error| Fault(error.to_string()))
+        let told = |error: Error| if self.setting.served.is_some() { error.for_hosts() } else { error };
+        self.tables
+            .cell(scope, self.batch.holders.of(scope), owner, key)
+            .map_err(|error| Fault(told(error).to_string()))
     }
 }
