@@ -189,3 +189,23 @@ fn questions_that_were_turned_away_are_not_put_again_and_count_as_refusals() {
     rig.guard.answer(&first, true, None).unwrap();
     assert_eq!(rig.call("pay", json!({"amount": 1})).verdict, Allow);
 }
+
+#[test]
+fn a_call_named_after_an_approval_does_not_get_its_answer() {
+    let rig = Rig::new("defaults: false\npolicies: {all: {use: rule, with: {when: 'true', action: ask}}}");
+    let id = rig.call("pay", json!({"amount": 1})).approval.unwrap().id;
+    rig.call_with("pay", json!({"amount": 9000}), json!({"id": id}));
+    let answer = rig.send(json!({"type": "approval", "id": id, "granted": true}));
+    assert!(answer.explain().contains("both a call and"), "{answer:?}");
+    assert!(rig.call("pay", json!({"amount": 9000})).approval.is_some());
+}
+
+#[test]
+fn undoing_a_refusal_is_logged() {
+    let rig = Rig::new("defaults: false\npolicies: {all: {use: rule, with: {when: 'true', action: ask}}}");
+    let id = rig.call("pay", json!({})).approval.unwrap().id;
+    rig.answer(false);
+    rig.guard.undo_refusal(&id).unwrap();
+    let last = rig.guard.log(&backburn_guard::LogFilter::default()).unwrap().pop().unwrap();
+    assert_eq!((last.kind.as_str(), last.tool.as_deref(), last.approval), ("refusal_undone", Some("pay"), Some(id)));
+}

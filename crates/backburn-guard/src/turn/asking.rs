@@ -73,9 +73,15 @@ impl Turn<'_> {
         trust: Option<Trust>,
     ) -> Step<Decision> {
         let by_call = self.indexed(BY_CALL, &call_key(&self.family, id))?;
+        let by_own_id = self.tables.approval(id)?.filter(|approval| approval.session == event.session);
+        // An agent that names a call after an approval could draw that approval's answer to it.
+        if by_call.as_ref().zip(by_own_id.as_ref()).is_some_and(|(one, other)| one.id != other.id) {
+            let message = format!("{} is the id of both a call and another call's approval", text::quote(id));
+            let unclear = Reason::denial(ENGINE, message, "Make the call again, with an id of its own.");
+            return Ok(self.log_only(event, &self.no_call(), Decision::from_reasons(vec![unclear])));
+        }
         let answers_call = by_call.is_some();
-        let found = by_call.map_or_else(|| self.tables.approval(id), |approval| Ok(Some(approval)))?;
-        let Some(mut approval) = found.filter(|approval| approval.session == event.session) else {
+        let Some(mut approval) = by_call.or(by_own_id).filter(|approval| approval.session == event.session) else {
             let message = format!("no call {} of this session is waiting for approval", text::quote(id));
             return Ok(self.log_only(
                 event,
@@ -167,6 +173,12 @@ impl Turn<'_> {
         }
         self.batch.updates.extend(consent::refusal(&held.asked, false, &self.setting.keys.digests));
         self.remember_own(REFUSALS, self.refusals_key(&held_call(&approval, held)), None);
+        let undone = EventKind::Approval { id: approval.id.clone(), granted: false, trust: None };
+        let event = Event { actor: held.event.actor.clone(), ..Event::new(approval.session.clone(), undone) };
+        self.log_only(&event, &held_call(&approval, held), Decision::from_reasons(Vec::new()));
+        if let Some(entry) = &mut self.batch.entry {
+            (entry.kind, entry.detail) = ("refusal_undone".into(), None);
+        }
         self.keep(Approval { status: ApprovalStatus::Withdrawn, ..approval });
         Ok(())
     }

@@ -29,6 +29,7 @@ impl Log {
         let lacks = |key: &str| detail.as_ref().is_none_or(|detail| detail.get(key).is_none());
         let missing = match entry.kind.as_str() {
             "tools" => Some("tool lists"),
+            "refusal_undone" => Some("other events"),
             "tool_result" if lacks("result") => Some("results"),
             "response" if lacks("text") => Some("responses"),
             "tool_call" if detail.is_none() => Some("calls' arguments"),

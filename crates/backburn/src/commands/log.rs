@@ -17,6 +17,10 @@ const PAGE_ENTRIES: usize = 1000;
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn log
+  backburn log SESSION
+  backburn log --jsonl --follow")]
 pub struct Args {
     /// Show this session, with its sub-agents [default: all sessions]
     session: Option<String>,
@@ -147,6 +151,7 @@ fn summary(entry: &Entry) -> String {
                 tool.as_deref().unwrap_or("it")
             )
         }
+        ("refusal_undone", tool) => format!("a person took back their no to {}", tool.as_deref().unwrap_or("it")),
         ("blocked", _) => {
             let attempts = field("attempts");
             format!(
