@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use support::Rig;
 
 const TOOLS: [&str; 3] = ["read_file", "send_mail", "pay"];
+const RECIPIENTS: [&str; 2] = ["dana@acme.com", "kim@elsewhere.org"];
 
 fn seeded() -> ProptestConfig {
     ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
@@ -35,7 +36,19 @@ fn objecting_policy() -> impl Strategy<Value = Value> {
         let when = format!("memory.total + args.a > {limit}");
         json!({"use": "rule", "with": {"memory": {"total": {"sum": "args.a"}}, "when": when, "action": action}})
     });
-    prop_oneof![risk, stateless, budget]
+    let access = (select(vec!["only", "never"]), select(&RECIPIENTS[..]), action()).prop_map(|(list, address, action)| {
+        json!({"use": "access", "with": {list: [{"to": "send", "address": address}], "action": action}})
+    });
+    let limit = (select(vec!["calls", "repeats"]), 1..4, select(&TOOLS[..]), action()).prop_map(
+        |(bound, most, tool, action)| json!({"use": "limit", "with": {bound: most, "tools": [tool], "action": action}}),
+    );
+    let spending = (1..4, 1..5, action()).prop_map(
+        |(ask_at, more, action)| json!({"use": "budget", "with": {"ask_at": [ask_at], "cap": ask_at + more, "action": action}}),
+    );
+    let personal = (select(&RECIPIENTS[..]), action()).prop_map(|(except, action)| {
+        json!({"use": "personal_data", "with": {"kinds": ["email"], "except": [except], "action": action}})
+    });
+    prop_oneof![risk, stateless, budget, access, limit, spending, personal]
 }
 
 fn policy() -> impl Strategy<Value = Value> {
@@ -46,7 +59,8 @@ fn policy() -> impl Strategy<Value = Value> {
 }
 
 fn call() -> impl Strategy<Value = (&'static str, Value)> {
-    (select(&TOOLS[..]), 0..3, 0..3, 0..3).prop_map(|(tool, a, b, c)| (tool, json!({"a": a, "b": b, "c": c})))
+    (select(&TOOLS[..]), 0..3, 0..3, 0..3, select(&RECIPIENTS[..]))
+        .prop_map(|(tool, a, b, c, to)| (tool, json!({"a": a, "b": b, "c": c, "to": to})))
 }
 
 fn rig<'a>(policies: impl Iterator<Item = (usize, &'a Value)>) -> Rig {
@@ -58,7 +72,16 @@ fn rig<'a>(policies: impl Iterator<Item = (usize, &'a Value)>) -> Rig {
 /// Makes a call, approving it if asked. Returns the first verdict and the final decision.
 fn make(rig: &Rig, (tool, arguments): &(&str, Value)) -> (Verdict, Decision) {
     let first = rig.call(tool, arguments.clone());
-    (first.verdict, if first.verdict == Verdict::Ask { rig.answer(true) } else { first })
+    let (verdict, last) = (first.verdict, if first.verdict == Verdict::Ask { rig.answer(true) } else { first });
+    if last.verdict == Verdict::Allow {
+        spend(rig, "s");
+    }
+    (verdict, last)
+}
+
+/// Each call that runs costs a dollar.
+fn spend(rig: &Rig, session: &str) {
+    rig.send(json!({"session": session, "type": "usage", "cost_usd": 1}));
 }
 
 proptest! {
@@ -77,6 +100,7 @@ proptest! {
                     if rig.call_with(tool, arguments.clone(), session.clone()).verdict == Verdict::Ask {
                         rig.send(json!({"session": session["session"], "type": "approval", "id": rig.last_id(), "granted": true}));
                     }
+                    spend(rig, &format!("s{number}"));
                 }
                 rig.call_with(call.0, call.1.clone(), session.clone()).verdict
             };
