@@ -1,7 +1,18 @@
-//! Showing other people's text safely, and suggesting what a misspelt name meant.
+//! Taking in and safely showing other people's text, and suggesting what a misspelt name meant.
 
 use std::borrow::Cow;
 use std::fmt::Write;
+
+/// The byte order mark, which some editors and shells put at the start of UTF-8 text.
+pub const BOM: &str = "\u{feff}";
+
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches(BOM)
+}
+
+pub fn bytes_without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(BOM.as_bytes()).unwrap_or(bytes)
+}
 
 /// Whether a character moves the cursor, changes direction or takes no room.
 fn is_hidden(c: char) -> bool {

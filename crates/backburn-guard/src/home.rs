@@ -1,6 +1,7 @@
 //! Where a user's configuration and state are kept.
 
 use std::fs::DirBuilder;
+use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -59,4 +60,14 @@ pub(crate) fn managed_file() -> &'static Path {
 
 pub(crate) fn create_private_folder(folder: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(Error::file(folder))
+}
+
+/// Writes a private file whole or not at all, and so that it survives a power cut.
+pub(crate) fn replace_file(path: &Path, content: &[u8]) -> std::io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(content)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    std::fs::File::open(folder)?.sync_all()
 }

@@ -75,6 +75,5 @@ pub use trust::TrustedTarget;
 pub use {
     guard::rehearsal::{Rehearsal, Snapshot},
     policies::read_policy_file,
-    remote::is_loopback,
     serving::{Machine, Questions, Shelf, StoredPolicy, Submission, Submitted},
 };

@@ -7,6 +7,7 @@ use backburn_core::memory::Update;
 use backburn_core::policy::{PROJECT_FILE, PolicyFile};
 use backburn_core::rules::sandbox_requests::{self, Granted};
 use backburn_core::targets::Trusted;
+use backburn_core::text;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -62,7 +63,7 @@ fn granted(cell: &Update) -> Option<Granted> {
 }
 
 pub(crate) fn parse_list(path: &Path, text: &str) -> Result<Vec<Trusted>> {
-    let lines = text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    let lines = text::without_bom(text).lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     lines
         .map(|(line, number)| {
             line.parse().map_err(|error| Error::Refused(format!("{}:{number}: {error}", path.display())))
@@ -92,14 +93,8 @@ impl Home {
         let (gone, kept): (Vec<_>, Vec<_>) =
             self.trusted()?.iter().map(Trusted::to_string).partition(|line| line.eq_ignore_ascii_case(entry));
         if !gone.is_empty() {
-            let replace = || {
-                let mut file = tempfile::NamedTempFile::new_in(&self.config)?;
-                kept.iter().try_for_each(|line| writeln!(file, "{line}"))?;
-                file.as_file().sync_all()?;
-                file.persist(self.trust_list())?;
-                std::fs::File::open(&self.config)?.sync_all()
-            };
-            replace().map_err(Error::file(&self.trust_list()))?;
+            let lines: String = kept.into_iter().map(|line| line + "\n").collect();
+            home::replace_file(&self.trust_list(), lines.as_bytes()).map_err(Error::file(&self.trust_list()))?;
         }
         Ok(!gone.is_empty())
     }

@@ -23,7 +23,7 @@ pub fn read(file: &str, source: &str, is_sub_agent: bool, document: &mut Documen
         return Err(PolicyFile::report(file, "", vec![problem]));
     }
     let report = |problem| PolicyFile::report(file, source, vec![problem]);
-    let config = yaml::parse(source.trim_start_matches('\u{feff}')).map_err(|cause| report(Problem::new(cause)))?;
+    let config = yaml::parse(text::without_bom(source)).map_err(|cause| report(Problem::new(cause)))?;
     if !is_sub_agent && TELLING_KEYS.iter().all(|key| config.get(key).is_none()) {
         let help = "expected a mapping with `policies` or `guardrails`";
         return Err(report(Problem::new("this is not an Omnigent configuration").help(help)));

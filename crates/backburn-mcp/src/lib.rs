@@ -43,7 +43,7 @@ pub enum Error {
     #[error("cannot start {program}: {cause}")]
     Start { program: String, cause: std::io::Error },
     #[error("the system gave no random numbers: {0}")]
-    Random(getrandom::Error),
+    Random(#[from] getrandom::Error),
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
@@ -55,9 +55,9 @@ fn notify_operator(notice: &str) {
 }
 
 /// A name that nobody else has or can guess.
-fn random_token() -> Result<String, Error> {
+pub fn random_token() -> Result<String, getrandom::Error> {
     let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(Error::Random)?;
+    getrandom::fill(&mut bytes)?;
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 

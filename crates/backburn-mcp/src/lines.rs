@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use backburn_core::event::MAX_EVENT_BYTES;
+use backburn_core::text;
 
 use crate::message::Unreadable;
 use crate::notify_operator;
@@ -33,7 +34,7 @@ fn read(stream: impl Read, mut take: impl FnMut(Result<&[u8], Unreadable>)) -> i
             }
             take(Err(Unreadable::too_large(&outline)));
         } else if !line.trim_ascii().is_empty() {
-            let message = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+            let message = text::bytes_without_bom(&line);
             let message = message.strip_suffix(b"\n").unwrap_or(message);
             take(Ok(message.strip_suffix(b"\r").unwrap_or(message)));
         }

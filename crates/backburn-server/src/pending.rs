@@ -1,5 +1,6 @@
-//! Listed on approvals. One task looks at the store for all who wait, since any node may take the answer.
+//! Waiting on approvals. One task looks at the store for all who wait, since any node may take the answer.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use compact_str::CompactString;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
+use crate::limits;
 use crate::node::{Node, Shared};
 use crate::refusal::Refusal;
 
@@ -39,6 +41,25 @@ impl Pending {
             sleep(REST).await;
         }
     }
+}
+
+/// The ids of the pending approvals that a caller has seen.
+#[derive(Clone)]
+pub(crate) struct Known(BTreeSet<CompactString>);
+
+impl Known {
+    pub fn parse(list: Option<&str>) -> Self {
+        Self(list.unwrap_or_default().split_terminator(',').map(CompactString::from).collect())
+    }
+
+    pub fn differs_from<'a>(&self, ids: impl Iterator<Item = &'a CompactString>) -> bool {
+        !ids.collect::<BTreeSet<_>>().into_iter().eq(&self.0)
+    }
+}
+
+/// How long a request that asks for `seconds` may wait.
+pub(crate) fn patience(seconds: Option<u32>) -> Duration {
+    Duration::from_secs(seconds.unwrap_or(0).min(limits::WAIT_SECONDS).into())
 }
 
 impl Node {

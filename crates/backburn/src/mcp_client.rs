@@ -150,7 +150,7 @@ impl Client {
             RecvTimeoutError::Disconnected => self.failure("ended early"),
         })?;
         ensure!(line.len() <= MAX_EVENT_BYTES, "a message is over the limit of {} MiB", MAX_EVENT_BYTES >> 20);
-        Ok(serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line)).unwrap_or_default())
+        Ok(serde_json::from_slice(text::bytes_without_bom(&line)).unwrap_or_default())
     }
 
     fn failure(&self, what: &str) -> anyhow::Error {

@@ -63,6 +63,11 @@ pub fn reason_line(reason: &Reason) -> String {
     format!("{policy}: {}", text::visible(&reason.message))
 }
 
+/// Such as "1 call" or "2 calls".
+pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
+}
+
 /// Such as "3 min ago" or "in 40 s".
 pub fn relative(time: Timestamp) -> String {
     let seconds = time.as_second() - Timestamp::now().as_second();

@@ -4,13 +4,14 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
+use backburn_core::text;
 use serde_json::Value;
 
 const MAX_MIB: u64 = 16;
 
 /// Reads a JSON list of definitions, a `tools/list` result or its whole JSON-RPC answer. Every definition has a name.
 pub fn read(path: &Path) -> anyhow::Result<Vec<Value>> {
-    definitions(path).with_context(|| backburn_core::text::visible(&path.to_string_lossy()).to_string())
+    definitions(path).with_context(|| text::visible(&path.to_string_lossy()).to_string())
 }
 
 fn definitions(path: &Path) -> anyhow::Result<Vec<Value>> {
@@ -19,7 +20,7 @@ fn definitions(path: &Path) -> anyhow::Result<Vec<Value>> {
     std::fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= limit, "a list of tools may be at most {MAX_MIB} MiB");
     let source = String::from_utf8(bytes).context("the file is not UTF-8 text; save it as UTF-8")?;
-    let mut listed: Value = serde_json::from_str(source.trim_start_matches('\u{feff}'))?;
+    let mut listed: Value = serde_json::from_str(text::without_bom(&source))?;
     for wrapper in ["result", "tools"] {
         if let Some(inner) = listed.get_mut(wrapper) {
             listed = inner.take();

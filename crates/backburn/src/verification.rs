@@ -7,7 +7,7 @@ use backburn_core::{Verdict, text};
 use backburn_verify::{Attack, Coverage, Hindrance, Move, Report, Step, Subject};
 use serde_json::{Value, json};
 
-use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, paint};
+use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW, counted, paint};
 
 pub fn show(out: &mut impl Write, report: &Report, subject: &Subject) -> io::Result<()> {
     for attack in &report.attacks {
@@ -57,10 +57,6 @@ fn changes(run: &[Step]) -> String {
     let last = run.last().map_or(&[][..], |step| &step.changes);
     let ends = run[0].changes.iter().zip(last);
     ends.map(|(first, last)| format!("  [{} {}: {} → {}]", first.policy, first.name, first.from, last.to)).collect()
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn show_hindrances(out: &mut impl Write, hindrances: &[Hindrance]) -> io::Result<()> {

@@ -88,7 +88,7 @@ pub fn read_yaml(file: &str, source: &str) -> Result<Value, LoadError> {
         let problem = Problem::new(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
         return Err(LoadError::new(file, "", [(problem, 0..0)]));
     }
-    let source = source.trim_start_matches('\u{feff}');
+    let source = text::without_bom(source);
     yaml::parse(source).map_err(|problem| LoadError::new(file, source, [problem]))
 }
 
@@ -106,7 +106,7 @@ impl PolicyFile {
 
     /// Places problems, found by any check, in the file's text.
     pub fn report(file: &str, source: &str, problems: Vec<Problem>) -> LoadError {
-        let source = source.trim_start_matches('\u{feff}');
+        let source = text::without_bom(source);
         let located = problems.into_iter().take(MAX_PROBLEMS_SHOWN).map(|problem| {
             let range = yaml::locate(source, &problem);
             (problem, range)

@@ -1,11 +1,11 @@
 //! Which server a machine reports to, and with which token.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use backburn_core::text;
+use backburn_core::{is_loopback, text};
 use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use url::Url;
 
 use crate::error::{Error, Result};
 use crate::home::{self, Home};
@@ -49,12 +49,7 @@ impl Connection {
     pub fn save(&self, home: &Home) -> Result<()> {
         home::create_private_folder(&home.config)?;
         let path = Self::file(home);
-        let write = || {
-            let mut draft = tempfile::NamedTempFile::new_in(&home.config)?;
-            draft.write_all(&serde_json::to_vec_pretty(self)?)?;
-            draft.as_file().sync_all()?;
-            draft.persist(&path).map(drop).map_err(|failure| failure.error)
-        };
+        let write = || home::replace_file(&path, &serde_json::to_vec_pretty(self)?);
         write().map_err(Error::file(&path))
     }
 
@@ -99,13 +94,4 @@ fn parse(written: &str) -> Result<Url> {
     }
     url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
     Ok(url)
-}
-
-/// Whether the URL names this machine in a way that no name server can change.
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }

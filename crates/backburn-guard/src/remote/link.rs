@@ -5,14 +5,14 @@ use std::sync::RwLock;
 use std::time::{Duration, Instant};
 
 use backburn_core::event::MAX_EVENT_BYTES;
-use backburn_core::{json, text};
+use backburn_core::{is_loopback, json, text};
 use ureq::Agent;
 use ureq::config::Config;
 use ureq::http::{HeaderValue, Method, Request, StatusCode, header};
 use ureq::tls::{PemItem, TlsConfig};
 use url::Url;
 
-use super::connection::{Connection, is_loopback};
+use super::connection::Connection;
 use crate::chat;
 use crate::error::{Error, Result};
 

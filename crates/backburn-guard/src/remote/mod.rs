@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use backburn_core::gate::{ApprovalStatus, GateError};
 use backburn_core::{Decision, Event, Gate, Verdict};
-pub use connection::{Connection, is_loopback};
+pub use connection::Connection;
 use link::{Link, Query};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;

@@ -5,11 +5,11 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use backburn_core::text::BOM;
 use serde_json::{Map, Value};
 
 use super::{Error, json_text, toml_text};
 
-const BOM: &str = "\u{feff}";
 const MAX_BYTES: u64 = 64 << 20;
 
 pub(super) type Object = Map<String, Value>;

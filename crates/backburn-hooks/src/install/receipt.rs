@@ -3,14 +3,13 @@
 //! A receipt holds only key names, since a client's files may hold secrets.
 
 use std::collections::BTreeMap;
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::Error;
 use super::document::{Object, Staged, child, read_text};
+use crate::files;
 
 /// The keys that lead to an empty value, and that value. With no keys, the text of a file that said nothing.
 type Hollow = (Vec<String>, Value);
@@ -68,7 +67,7 @@ impl Receipts {
         let save = || match self.files.is_empty() {
             true => std::fs::remove_file(&self.path),
             false => {
-                DirBuilder::new().recursive(true).mode(0o700).create(self.path.parent().unwrap_or(&self.path))?;
+                files::create_private_folder(self.path.parent().unwrap_or(&self.path))?;
                 Staged::new(&self.path, &serde_json::to_string(&self.files)?, 0o600)?.commit()
             }
         };

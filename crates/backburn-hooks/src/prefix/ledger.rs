@@ -5,8 +5,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::transcript;
+use crate::files;
 use crate::tool::digest;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -82,7 +82,7 @@ impl Ledger {
         let mut notes = read(&file)?;
         drop_finished(&mut notes);
         // Even with nothing to change: the file's being there, and its age, say that the session is alive.
-        self.save(&file, &notes)
+        files::replace(&file, &serde_json::to_vec(&notes)?)
     }
 
     pub(crate) fn add(&self, session: &str, note: Note) -> io::Result<()> {
@@ -143,7 +143,7 @@ impl Ledger {
     }
 
     fn lock(&self) -> io::Result<File> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        files::create_private_folder(&self.0)?;
         let folder = File::open(&self.0)?;
         folder.lock().map(|()| folder)
     }
@@ -154,16 +154,9 @@ impl Ledger {
         let outcome = change(&mut notes);
         notes.retain(|note| !note.is_over());
         if notes != before {
-            self.save(file, &notes)?;
+            files::replace(file, &serde_json::to_vec(&notes)?)?;
         }
         Ok(outcome)
-    }
-
-    fn save(&self, file: &Path, notes: &[Note]) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
-        draft.write_all(&serde_json::to_vec(notes)?)?;
-        draft.persist(file)?;
-        Ok(())
     }
 }
 

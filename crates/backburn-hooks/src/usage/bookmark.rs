@@ -1,8 +1,8 @@
 //! How far each transcript has been counted, so that a hook reads only what is new.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::os::unix::fs::{DirBuilderExt, FileExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -46,7 +46,7 @@ impl Bookmarks {
     pub fn lock(&self, transcript: &Path) -> io::Result<Bookmark> {
         let path = self.0.join(&blake3::hash(transcript.as_os_str().as_encoded_bytes()).to_hex()[..32]);
         if !path.exists() {
-            fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+            files::create_private_folder(&self.0)?;
             files::sweep(&self.0, KEEP)?;
         }
         let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;

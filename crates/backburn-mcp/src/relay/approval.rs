@@ -13,7 +13,7 @@ use super::rounds::{Carried, Next, STATE_PREFIX};
 use super::{Exchange, Relay, Stage};
 use crate::form::{self, Answer};
 use crate::message::{self, id_key};
-use crate::{notify_operator, random_token};
+use crate::{Error, notify_operator, random_token};
 
 /// The only requests whose result may ask for input.
 const MAY_ASK_FOR_INPUT: [&str; 3] = [message::CALL_TOOL, "resources/read", "prompts/get"];
@@ -66,7 +66,7 @@ impl Relay {
             return self.hold(exchange, question, None);
         }
         notify_operator(&format!("holding a call of {tool}; `backburn approvals` shows it as {approval}"));
-        let token = match random_token() {
+        let token = match random_token().map_err(Error::Random) {
             Ok(token) => format!("{STATE_PREFIX}{token}"),
             Err(error) => return self.deny(exchange, &Decision::failure(error)),
         };

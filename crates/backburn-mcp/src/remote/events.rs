@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use backburn_core::event::MAX_EVENT_BYTES;
+use backburn_core::text;
 
 /// Room for a field's name beside a message of the largest size.
 const MAX_BYTES: usize = MAX_EVENT_BYTES + 1024;
@@ -48,7 +49,7 @@ impl Events {
 
     fn end_line(&mut self) -> Option<Vec<u8>> {
         let line = std::mem::take(&mut self.line);
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+        let line = text::bytes_without_bom(&line);
         if line.is_empty() {
             if let Some(id) = self.id.take() {
                 self.last_id = Some(id).filter(|id| !id.is_empty());

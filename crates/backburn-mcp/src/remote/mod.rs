@@ -12,7 +12,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder, redirect};
 use tokio::runtime::{self, Runtime};
 use tokio::sync::mpsc::UnboundedReceiver;
-use url::{Host, Url};
+use url::Url;
 
 use self::conversation::Conversation;
 use crate::link::Happening;
@@ -39,11 +39,7 @@ impl Remote {
     /// Errors quote neither the address nor a header's value, since either may hold a credential.
     pub fn new(url: &str, headers: &[(String, String)], secrets: Secrets, allow_http: bool) -> Result<Self, Error> {
         let url = Url::parse(url).map_err(|error| Error::Config(format!("the URL is not valid: {error}")))?;
-        let is_loopback = match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
+        let is_loopback = backburn_core::is_loopback(&url);
         let mut roots = rustls::RootCertStore::empty();
         match url.scheme() {
             "https" => _ = roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backburn_core::event::MAX_EVENT_BYTES;
+use backburn_core::text;
 use reqwest::header::{ACCEPT, HeaderMap};
 use reqwest::{Method, Response, StatusCode};
 use serde_json::{Value, json};
@@ -57,7 +58,7 @@ async fn read_body(mut response: Response) -> Result<Vec<u8>, Failure> {
         }
         body.extend_from_slice(&chunk);
     }
-    Ok(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii().into())
+    Ok(text::bytes_without_bom(&body).trim_ascii().into())
 }
 
 /// The JSON-RPC error in a response that is no success. Such an error often lacks the id.

@@ -6,6 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use std::{env, fs};
 
 use backburn_core::containment::{Containment, Grant};
+use backburn_core::text;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use url::Url;
 
@@ -156,7 +157,7 @@ fn children<'a>(value: &'a toml::Value, key: &str) -> Vec<&'a toml::Value> {
 
 fn read(path: &Path) -> Option<String> {
     fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= LONGEST_FILE)?;
-    Some(String::from_utf8_lossy(&fs::read(path).ok()?).trim_start_matches('\u{feff}').to_owned())
+    Some(text::without_bom(&String::from_utf8_lossy(&fs::read(path).ok()?)).to_owned())
 }
 
 /// Reads one of the workspace's files that the agent may not change unasked.

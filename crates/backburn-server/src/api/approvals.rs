@@ -1,8 +1,5 @@
 //! Held calls: listing, waiting, answering and withdrawing.
 
-use std::collections::BTreeSet;
-use std::time::Duration;
-
 use axum::Json;
 use axum::extract::State;
 use backburn_core::event::Trust;
@@ -17,6 +14,7 @@ use crate::access::Caller;
 use crate::extract::{Id, Params, Sent};
 use crate::limits;
 use crate::node::Shared;
+use crate::pending::{Known, patience};
 use crate::refusal::Refusal;
 use crate::route::{ANY, APPROVERS, HOSTS, Route};
 use crate::tokens::Role;
@@ -66,10 +64,10 @@ struct Patience {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Answer {
-    granted: bool,
+pub(crate) struct Answer {
+    pub granted: bool,
     /// With none, the approval is for the one call.
-    trust: Option<Trust>,
+    pub trust: Option<Trust>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -92,10 +90,6 @@ enum Shown {
     Status(Standing),
 }
 
-fn seconds(wait: Option<u32>) -> Duration {
-    Duration::from_secs(wait.unwrap_or(0).min(limits::WAIT_SECONDS).into())
-}
-
 /// Another actor's approval looks like none at all.
 fn find(guard: &Guard, caller: &Caller, id: &str) -> Result<HeldCall, Refusal> {
     match guard.approval(id) {
@@ -111,26 +105,22 @@ async fn list(
     Params(Listing { status, wait, known }): Params<Listing>,
 ) -> Result<Json<Approvals>, Refusal> {
     let filter = if status == Some(Which::All) { ApprovalFilter::All } else { ApprovalFilter::Pending };
-    let known: BTreeSet<_> = known.iter().flat_map(|ids| ids.split_terminator(',')).map(CompactString::from).collect();
+    let known = Known::parse(known.as_deref());
     let (reader, seen) = (caller.clone(), known.clone());
     let read = move |guard: &Guard| {
         let mut calls = guard.approval_list(filter)?;
         calls.retain(|call| reader.may_see(&call.session));
         let pending = calls.iter().filter(|call| call.status == ApprovalStatus::Pending);
-        let is_news = differ(pending.map(|call| &call.id), &seen);
+        let is_news = seen.differs_from(pending.map(|call| &call.id));
         calls.drain(..calls.len().saturating_sub(limits::PAGE as usize));
         Ok((calls.iter().map(|call| guard.approval(&call.id)).collect::<Result<_, _>>()?, is_news))
     };
     let is_promising = |pending: &[Listed]| {
-        differ(pending.iter().filter(|call| caller.may_see(&call.session)).map(|call| &call.id), &known)
+        known.differs_from(pending.iter().filter(|call| caller.may_see(&call.session)).map(|call| &call.id))
     };
-    let approvals = node.wait_until(seconds(wait), read, is_promising).await?;
+    let approvals = node.wait_until(patience(wait), read, is_promising).await?;
     node.still_admits(&caller).await?;
     Ok(Json(Approvals { approvals }))
-}
-
-fn differ<'a>(ids: impl Iterator<Item = &'a CompactString>, known: &BTreeSet<CompactString>) -> bool {
-    !ids.collect::<BTreeSet<_>>().into_iter().eq(known)
 }
 
 async fn show(
@@ -141,8 +131,8 @@ async fn show(
 ) -> Result<Json<Shown>, Refusal> {
     let reader = caller.clone();
     let mut call = node.with_guard(move |guard| find(guard, &reader, &id)).await?;
-    if call.status == ApprovalStatus::Pending && !seconds(wait).is_zero() {
-        call = node.await_answer(&call.id, seconds(wait)).await?;
+    if call.status == ApprovalStatus::Pending && !patience(wait).is_zero() {
+        call = node.await_answer(&call.id, patience(wait)).await?;
         node.still_admits(&caller).await?;
     }
     Ok(Json(match caller.role {

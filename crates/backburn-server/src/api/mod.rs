@@ -1,7 +1,7 @@
 //! The route table.
 
 mod about;
-mod approvals;
+pub(crate) mod approvals;
 mod events;
 mod openapi;
 mod policies;

@@ -78,7 +78,7 @@ impl File {
         let (source, path) = (std::fs::read_to_string(path)?, std::path::absolute(path)?);
         // A snippet could put a credential in the log.
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-        let written: Written = serde_saphyr::from_str_with_options(source.trim_start_matches('\u{feff}'), options)
+        let written: Written = serde_saphyr::from_str_with_options(text::without_bom(&source), options)
             .map_err(|error| anyhow!(error.render_with_formatter(&serde_saphyr::UserMessageFormatter)))?;
         let mut servers = BTreeMap::new();
         for (name, server) in written.servers {

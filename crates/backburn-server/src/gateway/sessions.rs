@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use backburn_mcp::http::{Connection, Refusal};
-use compact_str::{CompactString, format_compact};
+use compact_str::CompactString;
 use parking_lot::Mutex;
 
 use super::file::Limits;
@@ -30,9 +30,8 @@ impl Key {
     }
 
     pub fn new_session(caller: &Caller, server: &str) -> Result<Self, Refusal> {
-        let mut bytes = [0; 16];
-        getrandom::fill(&mut bytes).map_err(|_| unavailable("the system gave no random numbers"))?;
-        Ok(Self::session(caller, server, &format_compact!("{:032x}", u128::from_le_bytes(bytes))))
+        let id = backburn_mcp::random_token().map_err(|_| unavailable("the system gave no random numbers"))?;
+        Ok(Self::session(caller, server, &id))
     }
 
     pub fn stateless(caller: &Caller, server: &str, session: &str) -> Self {

@@ -43,9 +43,7 @@ impl Inbox {
     }
 
     pub fn new_link(&self) -> Result<String, getrandom::Error> {
-        let mut random = [0; 16];
-        getrandom::fill(&mut random)?;
-        let code = format!("{:032x}", u128::from_le_bytes(random));
+        let code = backburn_mcp::random_token()?;
         self.0.lock().links.insert(tokens::hash(code.as_bytes()).to_owned(), Link::Made(Instant::now()));
         Ok(code)
     }

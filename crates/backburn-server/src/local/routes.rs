@@ -1,22 +1,20 @@
 //! The part of the API that the approval page needs, over one proxy's approvals.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, Redirect, Response};
-use backburn_core::event::Trust;
 use backburn_guard::{ApprovalFilter, Guard, HeldCall};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::inbox::Inbox;
 use crate::access::Caller;
+use crate::api::approvals::Answer;
 use crate::extract::{Id, Params, Sent};
-use crate::limits;
 use crate::node::Shared;
+use crate::pending::{Known, patience};
 use crate::refusal::Refusal;
 use crate::route::{APPROVERS, Route, Who};
 
@@ -25,13 +23,6 @@ struct Listing {
     status: Option<String>,
     wait: Option<u32>,
     known: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Answer {
-    granted: bool,
-    trust: Option<Trust>,
 }
 
 pub(super) fn of(inbox: &Arc<Inbox>) -> Vec<Route> {
@@ -68,24 +59,19 @@ async fn list(
 ) -> Result<Json<Value>, Refusal> {
     inbox.admit(&caller)?;
     let filter = if status.as_deref() == Some("all") { ApprovalFilter::All } else { ApprovalFilter::Pending };
-    let known: BTreeSet<_> = known.iter().flat_map(|ids| ids.split_terminator(',')).map(String::from).collect();
+    let known = Known::parse(known.as_deref());
     let (own, seen) = (inbox.clone(), known.clone());
     let read = move |guard: &Guard| {
         let calls: Vec<_> = guard.approvals(filter)?.into_iter().filter(|call| own.holds(&call.id)).collect();
-        let is_news = differ(calls.iter().map(|call| call.id.as_str()), &seen);
+        let is_news = seen.differs_from(calls.iter().map(|call| &call.id));
         Ok((calls, is_news))
     };
     let is_promising = |pending: &[backburn_guard::Listed]| {
-        differ(pending.iter().map(|call| call.id.as_str()).filter(|id| inbox.holds(id)), &known)
+        known.differs_from(pending.iter().map(|call| &call.id).filter(|id| inbox.holds(id)))
     };
-    let wait = Duration::from_secs(wait.unwrap_or(0).min(limits::WAIT_SECONDS).into());
-    let calls = node.wait_until(wait, read, is_promising).await?;
+    let calls = node.wait_until(patience(wait), read, is_promising).await?;
     inbox.admit(&caller)?;
     Ok(Json(json!({"approvals": calls})))
-}
-
-fn differ<'a>(ids: impl Iterator<Item = &'a str>, known: &BTreeSet<String>) -> bool {
-    !ids.collect::<BTreeSet<_>>().into_iter().eq(known)
 }
 
 fn reach(inbox: &Inbox, caller: &Caller, id: &str) -> Result<(), Refusal> {

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use backburn_guard::{chat, is_loopback};
+use backburn_core::is_loopback;
+use backburn_guard::chat;
 use jiff::Timestamp;
 use ring::hmac;
 use ureq::Agent;
