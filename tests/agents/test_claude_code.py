@@ -58,6 +58,17 @@ def test_a_redacted_result_never_reaches_the_model(rig: Rig) -> None:
     assert not rig.model.saw("CASE-123456")
 
 
+def test_the_agent_stops_before_the_model_gets_a_failed_commands_hidden_output(rig: Rig) -> None:
+    rig.commit({"cases.txt": "Open: CASE-123456\n"})
+    rig.install(r"policies: {hide_cases: {use: redact, with: {patterns: ['CASE-\d{6}']}}}")
+    prompt = "Which cases are open?"
+    rig.model.expect(prompt, [rig.client.shell("cat cases.txt missing.txt")])
+    rig.run(rig.client.path, *rig.client.headless(prompt), *rig.client.permissions)
+
+    assert [entry["type"] for entry in rig.objections()] == ["tool_result"]
+    assert not rig.model.saw("CASE-123456")
+
+
 def test_a_sub_agent_shares_its_parents_memory(rig: Rig) -> None:
     rig.install(NO_WRITE_AFTER_READ)
     client, project = rig.client, rig.project

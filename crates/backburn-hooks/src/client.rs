@@ -27,7 +27,7 @@ impl Client {
     #[rustfmt::skip]
     pub fn events(self) -> &'static [&'static str] {
         match self {
-            Self::ClaudeCode => &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"],
+            Self::ClaudeCode => &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"],
             Self::Codex => &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"],
             Self::GeminiCli => &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool"],
             Self::CopilotCli => &["sessionStart", "userPromptSubmitted", "preToolUse", "postToolUse", "postToolUseFailure", "subagentStart"],

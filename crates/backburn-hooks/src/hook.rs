@@ -70,8 +70,17 @@ impl Hook {
             Stage::BeforeTool if payload.is_cursor_mcp() && !payload.is_borrowed => Ok(payload.no_objection()),
             Stage::BeforeTool | Stage::BeforeMcpTool => run.call(),
             Stage::AfterTool | Stage::ToolFailed => run.result(),
+            Stage::AfterBatch => run.batch(),
             Stage::Other => Ok(payload.no_objection()),
         };
+        let is_clean = matches!(outcome, Ok(Reply::Silence));
+        if (payload.client, payload.stage) == (Client::ClaudeCode, Stage::ToolFailed)
+            && !is_clean
+            && let Ok(session) = payload.session()
+            && let Err(error) = notes.leave_halt(session, run.agent())
+        {
+            return self.fail(Some(payload), unwritable(error));
+        }
         match outcome {
             Ok(Reply::Json(reply))
                 if payload.client == Client::CopilotCli && reply.to_string().len() > MAX_COPILOT_REPLY_BYTES =>
@@ -226,6 +235,16 @@ impl Run<'_> {
             Some(changed) if decision.verdict == Verdict::Allow => payload.replace_output(changed),
             _ => self.pass_or_block(&decision),
         })
+    }
+
+    /// Claude Code can't change a failed tool's output, but can be stopped before the model is sent it.
+    fn batch(&self) -> Outcome {
+        let must_halt = self.notes.take_halt(self.payload.session()?, self.agent());
+        Ok(if must_halt { Reply::halt() } else { self.payload.no_objection() })
+    }
+
+    fn agent(&self) -> &str {
+        self.payload.text(&["agent_id"]).unwrap_or_default()
     }
 
     /// Reports the call as it really ran, from a client that applies no change. The log then shows it as denied.

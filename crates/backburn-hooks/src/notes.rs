@@ -1,14 +1,14 @@
 //! What one process leaves for a later one, where the client passes nothing on between them.
 
 use std::fs;
-use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use backburn_core::event::Call;
 use serde_json::{Value, json};
 
+use crate::files;
 use crate::prefix::Ledger;
 use crate::tool::digest;
 use crate::usage::Bookmarks;
@@ -67,15 +67,22 @@ impl Notes {
         Some(self.take(&digest(&[&call.tool], &call.arguments))?.as_str()?.into())
     }
 
+    pub(crate) fn leave_halt(&self, session: &str, agent: &str) -> io::Result<()> {
+        self.prepare()?;
+        self.write(&digest(&["halt", session, agent], &Value::Null), &true.into())
+    }
+
+    pub(crate) fn take_halt(&self, session: &str, agent: &str) -> bool {
+        self.take(&digest(&["halt", session, agent], &Value::Null)).is_some()
+    }
+
     fn prepare(&self) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        crate::files::sweep(&self.folder, KEEP)
+        files::create_private_folder(&self.folder)?;
+        files::sweep(&self.folder, KEEP)
     }
 
     fn write(&self, name: &str, note: &Value) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(note.to_string().as_bytes())?;
-        draft.persist(self.folder.join(name)).map(drop).map_err(|failure| failure.error)
+        files::replace(&self.folder.join(name), note.to_string().as_bytes())
     }
 
     fn take(&self, name: &str) -> Option<Value> {

@@ -19,6 +19,8 @@ pub(crate) enum Stage {
     BeforeMcpTool,
     AfterTool,
     ToolFailed,
+    /// Claude Code has all of a step's results, and is about to send them to the model.
+    AfterBatch,
     /// Nothing that backburn acts on.
     Other,
 }
@@ -33,6 +35,7 @@ impl Stage {
             "beforemcpexecution" => Self::BeforeMcpTool,
             "posttooluse" | "aftertool" => Self::AfterTool,
             "posttoolusefailure" => Self::ToolFailed,
+            "posttoolbatch" => Self::AfterBatch,
             _ => Self::Other,
         }
     }
@@ -52,7 +55,7 @@ impl Payload {
         if bytes.len() > MAX_EVENT_BYTES {
             return Err(format!("the hook's input is larger than the limit of {} MiB", MAX_EVENT_BYTES >> 20));
         }
-        let fields = json::parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(|error| {
+        let fields = json::parse(text::bytes_without_bom(bytes)).map_err(|error| {
             format!("the hook's input is not valid JSON: {}", text::shorten(&error.to_string(), 200))
         })?;
         let mut payload = Self { fields, ..Self::unread(registered, stage) };

@@ -21,6 +21,15 @@ pub enum Reply {
     Refusal(String),
 }
 
+impl Reply {
+    /// Ends Claude Code's turn before the model is sent the latest results.
+    pub(crate) fn halt() -> Self {
+        let why = "backburn stopped the agent: a failed tool's output must not reach the model, and Claude Code can't \
+            withhold it. Your next prompt in this conversation will send it. To keep it back, use /rewind or /clear.";
+        Self::Json(json!({"continue": false, "stopReason": why}))
+    }
+}
+
 impl Payload {
     pub(crate) fn can_prompt(&self) -> bool {
         (self.client, self.stage) == (ClaudeCode, Stage::BeforeTool)

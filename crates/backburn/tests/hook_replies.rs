@@ -163,6 +163,21 @@ fn an_output_that_cannot_be_changed_is_logged_as_denied_and_the_model_is_told() 
 }
 
 #[test]
+fn claude_code_is_stopped_before_the_model_gets_a_failed_output_that_a_policy_would_change() {
+    let failed = with(captured("claude-code/PostToolUseFailure.Bash"), json!({"session_id": "s"}));
+    let batch = json!({"hook_event_name": "PostToolBatch", "session_id": "s"});
+    let machine = Machine::new(REDACT);
+    fire(&machine, "claude-code", &with(failed.clone(), json!({"error": "Exit code 1"})));
+    assert_eq!(fire(&machine, "claude-code", &batch), Value::Null);
+    fire(&machine, "claude-code", &failed);
+    for other in [json!({"session_id": "t"}), json!({"agent_id": "helper"})] {
+        assert_eq!(fire(&machine, "claude-code", &with(batch.clone(), other)), Value::Null);
+    }
+    assert_eq!(fire(&machine, "claude-code", &batch)["continue"], false);
+    assert_eq!(fire(&machine, "claude-code", &batch), Value::Null, "going on is the person's choice");
+}
+
+#[test]
 fn a_denied_prompt_is_blocked() {
     let machine = Machine::new(&rule("on: prompt, when: 'true'"));
     assert_eq!(fire(&machine, "claude-code", &captured("claude-code/UserPromptSubmit"))["decision"], "block");

@@ -9,7 +9,7 @@ pub fn of(app: App) -> &'static [&'static str] {
     match app {
         App::Agent(Client::ClaudeCode) => &[
             "Hooks don't see @file mentions, background commands' output, or shell output past 30,000 characters",
-            "The output of a failed command or MCP call can't be kept from the model",
+            "The output of a failed command or MCP call can't be masked. The agent is stopped, and going on sends it",
             "An interactive session runs no hook until its folder is trusted",
         ],
         App::Agent(Client::Codex) => &[

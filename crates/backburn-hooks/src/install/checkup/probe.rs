@@ -74,7 +74,7 @@ fn payload(client: Client, event: &str, (tool, arguments): (&str, Value), id: &s
     match (stage, client) {
         (Stage::Start, _) => input["source"] = "startup".into(),
         (Stage::Prompt, _) => input["prompt"] = "This is a test by backburn doctor.".into(),
-        (Stage::SubagentStart | Stage::Other, _) => {}
+        (Stage::SubagentStart | Stage::AfterBatch | Stage::Other, _) => {}
         (Stage::BeforeMcpTool, _) => {
             let tool = if tool == "Write" { "write_file" } else { "read_text_file" };
             input["mcp_server_name"] = "filesystem".into();
