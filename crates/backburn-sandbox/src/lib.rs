@@ -4,6 +4,7 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(target_os = "linux")]
 pub mod network;
 
 use std::path::PathBuf;
