@@ -4,6 +4,8 @@ mod approval_page;
 mod commands;
 mod demo;
 mod held_call;
+#[cfg(test)]
+mod help_examples;
 mod log_format;
 mod mcp_client;
 mod options;
@@ -20,6 +22,11 @@ use clap::Parser;
 /// A policy runtime for AI agents: it watches tool calls, remembers, and allows, denies, asks or modifies.
 #[derive(Parser)]
 #[command(name = "backburn", version)]
+#[command(after_help = "Examples:
+  backburn demo
+  backburn install claude-code
+  backburn mcp -- npx -y @modelcontextprotocol/server-filesystem .
+  backburn serve")]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

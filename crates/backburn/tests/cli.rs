@@ -3,6 +3,9 @@
 
 mod cli_support;
 
+use std::io::Write;
+use std::process::{Command, Stdio};
+
 use cli_support::{Machine, call};
 use serde_json::json;
 
@@ -130,4 +133,34 @@ fn trust_is_added_listed_and_revoked() {
     }
     assert_eq!(machine.run(&["trust", "add", "github.com"], "").status.code(), Some(2));
     assert_eq!(machine.run(&["trust", "revoke", "nobody"], "").status.code(), Some(1));
+}
+
+#[test]
+fn bash_completes_commands_and_options() {
+    let script = Machine::new("").text(&["completions", "bash"]);
+    let complete = |before: &str, word: &str| {
+        let line = format!("COMP_WORDS=({before} {word}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))");
+        let program = format!("source /dev/stdin; {line}; _backburn backburn {word} ''; echo ${{COMPREPLY[*]}}");
+        let mut bash = Command::new("bash");
+        let mut bash = bash.args(["-c", &program]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        bash.stdin.take().unwrap().write_all(script.as_bytes()).unwrap();
+        String::from_utf8(bash.wait_with_output().unwrap().stdout).unwrap()
+    };
+    assert_eq!(complete("backburn", "dem"), "demo\n");
+    assert_eq!(complete("backburn token create", "--exp"), "--expires-in\n");
+}
+
+#[test]
+fn no_color_wins_where_colours_would_be_shown() {
+    let machine = Machine::new(POLICY);
+    machine.eval(call(1, "pay", &json!({})));
+    let is_coloured = |arguments: &[&str], no_color: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_backburn"));
+        command.args(arguments).env_clear().env("BACKBURN_HOME", machine.0.path().join("home"));
+        let output = command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color).output().unwrap();
+        [output.stdout, output.stderr].concat().contains(&0x1b)
+    };
+    for arguments in [&["--help"][..], &["no-such-command"], &["log"], &["approvals"], &["rules"], &["demo"]] {
+        assert!(is_coloured(arguments, "") && !is_coloured(arguments, "1"), "{arguments:?}");
+    }
 }

@@ -10,6 +10,9 @@ use crate::options::StoreOptions;
 use crate::{held_call, terminal};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn approvals
+  backburn approvals --all --json")]
 pub struct Args {
     /// Also show those that were answered or have expired
     #[arg(long)]

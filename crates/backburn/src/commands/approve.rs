@@ -10,6 +10,9 @@ use crate::options::StoreOptions;
 use crate::{held_call, terminal};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn approve ID
+  backburn approve ID --trust session")]
 pub struct Args {
     #[command(flatten)]
     which: Which,

@@ -8,10 +8,14 @@ use backburn_core::text;
 use backburn_guard::read_policy_file;
 use serde_json::Value;
 
+use super::WRONG_CALL;
 use crate::terminal::{self, GREEN, paint};
 use crate::tool_list;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn check policy.yaml
+  backburn check policy.yaml --tools tools.json")]
 pub struct Args {
     /// The policy file
     file: PathBuf,
@@ -29,7 +33,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Ok(inputs) => inputs,
         Err(error) => {
             anstream::eprintln!("backburn: {error:#}");
-            return Ok(ExitCode::from(2));
+            return Ok(ExitCode::from(WRONG_CALL));
         }
     };
     let name = args.file.to_string_lossy();

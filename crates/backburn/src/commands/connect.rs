@@ -15,9 +15,11 @@ use crate::terminal::{GREEN, YELLOW, paint};
 const MAX_TOKEN_BYTES: u64 = 4096;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "The token is read from standard input:\n  backburn connect https://backburn.example < token.txt"
-)]
+#[command(after_help = "The token is read from standard input.
+
+Examples:
+  backburn connect https://backburn.example < token.txt
+  backburn connect --forget")]
 pub struct Args {
     /// The server's address [default: show the present connection]
     url: Option<String>,
@@ -83,5 +85,5 @@ fn read_token() -> io::Result<String> {
     }
     let read = input.lock().take(MAX_TOKEN_BYTES).read_line(&mut line);
     modes.map(|modes| termios::tcsetattr(&input, OptionalActions::Now, &modes)).transpose()?;
-    read.map(|_| line.trim_start_matches('\u{feff}').trim().to_owned())
+    read.map(|_| text::without_bom(&line).trim().to_owned())
 }

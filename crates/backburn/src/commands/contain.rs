@@ -21,6 +21,9 @@ const MOST_SHOWN: usize = 8;
 const ONE_RUN: &str = "backburn request uncontained 'COMMAND'";
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn contain -- npm test
+  backburn contain --grant port=5432 -- cargo test")]
 pub struct Args {
     /// Open one more thing for this run: port, listen, host, file, write or variable
     #[arg(long, value_name = "KIND=VALUE", value_parser = parse_grant)]

@@ -4,9 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::demo::live::Model;
-use crate::demo::{self, scenario, server};
+use crate::demo::{self, scenario};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn demo
+  backburn demo --copy-to my-review
+  backburn demo my-review")]
 pub struct Args {
     /// An edited copy of the demo's files [default: ./examples/vendor-review, or else the built-in files]
     dir: Option<PathBuf>,
@@ -24,17 +28,6 @@ pub struct Args {
     key_env: Option<String>,
 }
 
-#[derive(clap::Args)]
-pub struct ServerArgs {
-    /// The folder with the runbook and documents
-    dir: PathBuf,
-    /// The file that sent mail is added to
-    outbox: PathBuf,
-    /// The file in the folder that `read_runbook` serves
-    #[arg(long, default_value = scenario::RUNBOOK)]
-    runbook: PathBuf,
-}
-
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     match &args.copy_to {
         Some(dir) => {
@@ -46,10 +39,5 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             demo::run(args.dir.clone(), args.model.as_deref().map(find).transpose()?)?;
         }
     }
-    Ok(ExitCode::SUCCESS)
-}
-
-pub fn run_server(args: &ServerArgs) -> anyhow::Result<ExitCode> {
-    server::serve(&args.dir, &args.runbook, &args.outbox)?;
     Ok(ExitCode::SUCCESS)
 }

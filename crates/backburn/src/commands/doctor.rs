@@ -23,6 +23,9 @@ const RECONNECT: &str = "Check the server, then run `backburn connect URL` again
 const SHELL_WORDS: [&str; 5] = ["bash", "shell", "powershell", "run_shell_command", "commands"];
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn doctor
+  backburn doctor codex --json")]
 pub struct Args {
     /// The client to check [default: each one that backburn is installed in]
     client: Option<App>,

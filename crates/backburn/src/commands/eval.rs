@@ -4,11 +4,14 @@ use std::io::{self, BufRead, Read, Write};
 use std::process::ExitCode;
 
 use backburn_core::event::MAX_EVENT_BYTES;
+use backburn_core::text;
 use backburn_guard::{Decision, Event};
 
 use crate::options::GuardOptions;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn eval --policy policy.yaml --store memory < events.jsonl")]
 pub struct Args {
     #[command(flatten)]
     guard: GuardOptions,
@@ -32,7 +35,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             break;
         }
         let is_cut = line.len() > MAX_EVENT_BYTES && !line.ends_with(b"\n");
-        let text = if is_cut { &line } else { line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii() };
+        let text = if is_cut { &line } else { text::bytes_without_bom(&line).trim_ascii() };
         if text.is_empty() {
             continue;
         }

@@ -23,6 +23,8 @@ const INPUT_BUFFER_BYTES: usize = 16 << 10;
 /// Answer one call of a coding agent's hook
 #[derive(clap::Parser)]
 #[command(bin_name = "backburn hook")]
+#[command(after_help = "Examples:
+  backburn hook claude-code < payload.json")]
 pub struct Args {
     /// claude-code, codex, gemini-cli, copilot-cli or cursor
     client: Client,

@@ -8,7 +8,11 @@ use std::process::ExitCode;
 use anyhow::Context;
 use backburn_guard::read_policy_file;
 
+use super::WRONG_CALL;
+
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn import omnigent config.yaml > policy.yaml")]
 pub struct Args {
     #[command(subcommand)]
     source: Source,
@@ -17,6 +21,8 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Source {
     /// Read Omnigent's policies. Exits with 1 if any part can't be carried over, and names it
+    #[command(after_help = "Examples:
+  backburn import omnigent config.yaml > policy.yaml")]
     Omnigent {
         /// A server's configuration, a single-file agent, or an agent's directory
         file: PathBuf,
@@ -29,14 +35,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut files = Vec::new();
     if let Err(error) = read_agent(file, &mut files, &mut HashSet::new()) {
         anstream::eprintln!("backburn: {error:#}");
-        return Ok(ExitCode::from(2));
+        return Ok(ExitCode::from(WRONG_CALL));
     }
     let files: Vec<_> = files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
     let imported = match backburn_import::omnigent(&files) {
         Ok(imported) => imported,
         Err(error) => {
             anstream::eprintln!("{}", error.render());
-            return Ok(ExitCode::from(2));
+            return Ok(ExitCode::from(WRONG_CALL));
         }
     };
     std::io::stdout().write_all(imported.yaml.as_bytes())?;

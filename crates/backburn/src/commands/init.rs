@@ -35,6 +35,8 @@ tools:
 ";
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn init --output policy.yaml -- python server.py")]
 pub struct Args {
     /// The name by which policies know the server, as given to `backburn mcp` [default: its package, image or script]
     #[arg(long)]

@@ -12,6 +12,9 @@ use backburn_hooks::install::{App, Extras, Launcher, Places, Plan, Scope};
 use crate::terminal::{self, DIM, GREEN, RED, YELLOW, paint};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn install claude-code
+  backburn install codex --project --dry-run")]
 pub struct Args {
     #[command(flatten)]
     target: Target,

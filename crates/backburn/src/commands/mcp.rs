@@ -13,6 +13,9 @@ use crate::approval_page::PageOptions;
 use crate::options::GuardOptions;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn mcp -- npx -y @modelcontextprotocol/server-filesystem .
+  backburn mcp --url https://tracker.example/mcp --bearer-env TRACKER_TOKEN")]
 pub struct Args {
     #[command(flatten)]
     guard: GuardOptions,

@@ -3,9 +3,11 @@
 mod approvals;
 mod approve;
 mod check;
+mod completions;
 mod connect;
 pub mod contain;
 mod demo;
+mod demo_server;
 mod doctor;
 mod eval;
 pub mod hook;
@@ -30,12 +32,15 @@ mod verify;
 
 use std::process::ExitCode;
 
+/// The exit status for unusable input, in commands where 1 reports findings. It is also clap's.
+const WRONG_CALL: u8 = 2;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Watch a slow-burn attack succeed, and then be stopped
     Demo(demo::Args),
     #[command(hide = true)]
-    DemoServer(demo::ServerArgs),
+    DemoServer(demo_server::Args),
     /// Guard a coding agent or an MCP client
     Install(install::Args),
     /// Take backburn out of a client's settings
@@ -86,13 +91,15 @@ pub enum Command {
     Sessions(sessions::Args),
     /// Show a timeline of decisions
     Log(log::Args),
+    /// Print a script that completes commands and options in your shell
+    Completions(completions::Args),
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Demo(args) => demo::run(&args),
-            Self::DemoServer(args) => demo::run_server(&args),
+            Self::DemoServer(args) => demo_server::run(&args),
             Self::Serve(args) => serve::run(*args),
             Self::Token(args) => token::run(&args),
             Self::Mcp(args) => args.run(),
@@ -118,6 +125,7 @@ impl Command {
             Self::Trust(args) => trust::run(&args),
             Self::Sessions(args) => sessions::run(&args),
             Self::Log(args) => log::run(&args),
+            Self::Completions(args) => completions::run(&args),
         }
     }
 }

@@ -5,6 +5,9 @@ use std::process::ExitCode;
 use super::approve::Which;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn reject ID
+  backburn reject ID --undo")]
 pub struct Args {
     #[command(flatten)]
     which: Which,

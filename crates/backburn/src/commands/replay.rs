@@ -15,12 +15,15 @@ use backburn_replay::{Comparison, Format, Input, Reading, Replay, Report, Source
 use tempfile::NamedTempFile;
 
 use crate::options::StoreOptions;
-use crate::terminal::{self, BOLD, DIM, paint};
+use crate::terminal::{self, BOLD, DIM, counted, paint};
 
 const MAX_SHOWN: usize = 20;
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn replay --policy draft.yaml --against policy.yaml
+  backburn replay ~/.claude/projects")]
 pub struct Args {
     /// Files or folders of transcripts, events, messages or log entries; `-` is standard input [default: the store's log]
     #[arg(value_name = "PATH", conflicts_with = "store")]
@@ -120,10 +123,6 @@ fn rereadable(path: &Path, copies: &mut Vec<NamedTempFile>) -> io::Result<PathBu
     Ok(copy.path().into())
 }
 
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 fn sums(Tally { asks, denials, modified, contained, .. }: &Tally) -> String {
     format!("{}, {}, {modified} modified, {contained} contained", counted(*asks, "ask"), counted(*denials, "denial"))
 }
@@ -138,7 +137,7 @@ fn verdict(verdict: Verdict) -> String {
 }
 
 fn show(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let (calls, sessions) = (counted(report.calls, "call"), counted(report.sessions as u64, "session"));
+    let (calls, sessions) = (counted(report.calls, "call"), counted(report.sessions, "session"));
     writeln!(out, "{calls} in {sessions}: {}", paint(BOLD, sums(&report.tally)))?;
     if !report.tally.causes.is_empty() {
         writeln!(out, "\n{}", paint(BOLD, "By cause"))?;

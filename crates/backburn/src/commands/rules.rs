@@ -9,6 +9,10 @@ use backburn_core::rules::{RULES, RuleKind};
 use crate::terminal::{BOLD, paint};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn rules
+  backburn rules risk_score
+  backburn rules --schema > policy.schema.json")]
 pub struct Args {
     /// The rule to explain [default: list them all]
     #[arg(value_parser = rule_named)]

@@ -11,6 +11,9 @@ use crate::log_format::LogFormat;
 use crate::options::StoreParser;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn serve
+  backburn serve --listen 0.0.0.0:8787 --tls-cert chain.pem --tls-key key.pem")]
 pub struct Args {
     /// Use this policy file in place of your policy.yaml
     #[arg(long, value_name = "FILE")]

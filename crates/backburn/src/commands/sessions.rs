@@ -10,6 +10,9 @@ use crate::options::StoreOptions;
 use crate::terminal::{self, DIM, paint};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn sessions
+  backburn sessions --reset SESSION")]
 pub struct Args {
     /// Show only the latest so many
     #[arg(long, short = 'n', default_value_t = 50, value_name = "N")]

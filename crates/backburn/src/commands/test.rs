@@ -11,6 +11,7 @@ use backburn_core::problem::Problem;
 use backburn_core::text;
 use backburn_guard::read_policy_file;
 
+use super::WRONG_CALL;
 use crate::policy_tests::{self, Failure, TestFile};
 use crate::terminal::{self, BOLD, GREEN, RED, YELLOW, paint};
 
@@ -18,6 +19,9 @@ use crate::terminal::{self, BOLD, GREEN, RED, YELLOW, paint};
 const SKIPPED: [&str; 2] = ["node_modules", "target"];
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn test
+  backburn test policy.test.yaml --strict")]
 pub struct Args {
     /// Test files, or folders to search for *.test.yaml [default: the current folder]
     paths: Vec<PathBuf>,
@@ -52,7 +56,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     // Exit status 1 means that a test failed, so nothing else may end with it.
     Ok(run_all(args).unwrap_or_else(|error| {
         complain(&error);
-        ExitCode::from(2)
+        ExitCode::from(WRONG_CALL)
     }))
 }
 
@@ -92,7 +96,11 @@ fn run_all(args: &Args) -> anyhow::Result<ExitCode> {
     let broken = if broken_files == 0 { String::new() } else { format!(", {broken_files} file(s) with mistakes") };
     writeln!(out, "{passed} passed, {failed} failed{broken}")?;
     out.flush()?;
-    Ok(ExitCode::from(if broken_files > 0 { 2 } else { u8::from(failed > 0 || (args.strict && has_idle_policy)) }))
+    Ok(ExitCode::from(if broken_files > 0 {
+        WRONG_CALL
+    } else {
+        u8::from(failed > 0 || (args.strict && has_idle_policy))
+    }))
 }
 
 fn search(folder: &Path, files: &mut Vec<PathBuf>) -> anyhow::Result<()> {

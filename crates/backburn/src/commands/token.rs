@@ -13,6 +13,9 @@ use super::serve::ServerStore;
 use crate::terminal::{self, DIM, paint};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn token create dana --role host
+  backburn token list")]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -26,6 +29,8 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Make a token, and print its secret this once
+    #[command(after_help = "Examples:
+  backburn token create laptop-7 --role host --actor dana --expires-in 90d")]
     Create {
         /// What the log calls its holder
         name: String,
@@ -39,8 +44,12 @@ enum Action {
         expires_in: Option<Period>,
     },
     /// List tokens
+    #[command(after_help = "Examples:
+  backburn token list --json")]
     List,
     /// End a token, on every node within a second
+    #[command(after_help = "Examples:
+  backburn token revoke ID")]
     Revoke {
         /// Its id, as `backburn token list` shows it
         id: String,

@@ -14,6 +14,9 @@ use crate::options::StoreOptions;
 use crate::terminal::{self, DIM, paint};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn trust
+  backburn trust add '*@acme.example'")]
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
@@ -27,15 +30,23 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// List what you trust, apart from what your policy file lists (the default)
+    #[command(after_help = "Examples:
+  backburn trust list --json")]
     List,
     /// Trust an address, `*@domain`, host, `*.host`, `owner/*`, folder, account or name
+    #[command(after_help = "Examples:
+  backburn trust add '*@acme.example' docs.acme.example")]
     Add {
         #[arg(required = true)]
         targets: Vec<Trusted>,
     },
     /// Stop trusting a target
+    #[command(after_help = "Examples:
+  backburn trust revoke docs.acme.example")]
     Revoke { target: String },
     /// Trust the present content of a project's .backburn.yaml, so that it may modify and declare facts and trust
+    #[command(after_help = "Examples:
+  backburn trust project")]
     Project {
         #[arg(default_value = ".")]
         directory: PathBuf,

@@ -7,6 +7,8 @@ use backburn_hooks::install::Plan;
 use super::install::Target;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn uninstall claude-code")]
 pub struct Args {
     #[command(flatten)]
     target: Target,

@@ -12,12 +12,16 @@ use backburn_guard::{Builder, Guard, StoreLocation};
 use backburn_verify::{Limits, Report, Subject};
 use serde_json::Value;
 
+use super::WRONG_CALL;
 use crate::mcp_client::Client;
 use crate::{terminal, tool_list, verification};
 
 const TIME_TO_LIST: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backburn verify --policy policy.yaml --tools tools.json
+  backburn verify --save attacks.test.yaml -- python server.py")]
 pub struct Args {
     /// The policy file [default: your policy.yaml]
     #[arg(long, value_name = "FILE")]
@@ -58,7 +62,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Ok(_) => ExitCode::FAILURE,
         Err(error) => {
             terminal::show_error(&error);
-            ExitCode::from(2)
+            ExitCode::from(WRONG_CALL)
         }
     })
 }
