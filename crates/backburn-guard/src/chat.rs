@@ -1,14 +1,16 @@
 //! A blocking client for OpenAI-compatible chat APIs.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use backburn_core::json;
 use backburn_core::model::{Endpoint, NoReply};
 use serde_json::Value;
 use ureq::http::{HeaderValue, Request, header};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::tls::TlsConfig;
 use ureq::{Agent, AsSendBody};
+
+use crate::tls;
 
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 
@@ -21,20 +23,7 @@ fn agent(tls: TlsConfig) -> Agent {
 
 static PLAIN: LazyLock<Agent> = LazyLock::new(|| agent(TlsConfig::default()));
 /// Apart from the other, since reading the system's certificates takes milliseconds.
-static SECURE: LazyLock<Agent> = LazyLock::new(|| agent(system_tls()));
-
-/// TLS that trusts the system's certificates.
-pub fn system_tls() -> TlsConfig {
-    let roots = rustls_native_certs::load_native_certs().certs;
-    tls_with(roots.iter().map(|root| Certificate::from_der(root).to_owned()).collect())
-}
-
-pub(crate) fn tls_with(roots: Vec<Certificate<'static>>) -> TlsConfig {
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it is small")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder().root_certs(RootCerts::Specific(Arc::new(roots)));
-    tls.unversioned_rustls_crypto_provider(provider).build()
-}
+static SECURE: LazyLock<Agent> = LazyLock::new(|| agent(tls::with_system_roots()));
 
 /// Sends a request for a chat completion, and returns the model's message. `spent` counts against the deadline.
 pub fn complete(endpoint: &Endpoint, body: &str, spent: Duration) -> Result<Value, NoReply> {

@@ -53,6 +53,8 @@ mod search;
 mod serving;
 mod session;
 mod store;
+#[doc(hidden)]
+pub mod tls;
 mod trust;
 mod turn;
 

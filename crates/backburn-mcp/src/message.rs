@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::outline::Outline;
 use crate::patch::patch;
 
-pub const PARSE_ERROR: i64 = -32700;
+const PARSE_ERROR: i64 = -32700;
 pub const INVALID_REQUEST: i64 = -32600;
 pub const METHOD_NOT_FOUND: i64 = -32601;
 pub const INVALID_PARAMS: i64 = -32602;

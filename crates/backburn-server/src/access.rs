@@ -62,7 +62,7 @@ impl Caller {
     }
 
     /// The full id of one of its own sessions.
-    pub fn own_session(&self, id: &str) -> CompactString {
+    fn own_session(&self, id: &str) -> CompactString {
         format_compact!("{}/{id}", self.own_actor())
     }
 

@@ -23,9 +23,7 @@ impl Tls {
         let certificate = chain.first().cloned().with_context(no_chain)?;
         let key = PrivateKeyDer::from_pem_file(key_file)
             .with_context(|| format!("no private key in PEM form can be read from {}", key_file.display()))?;
-        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it is small")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let mut config = ServerConfig::builder_with_provider(provider)
+        let mut config = ServerConfig::builder_with_provider(backburn_guard::tls::provider())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(chain, key)

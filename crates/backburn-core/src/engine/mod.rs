@@ -27,7 +27,7 @@ use crate::rules::CallName;
 use crate::{Decision, Reason, Verdict};
 
 /// Every combination of modifications is judged, so their number is bounded.
-pub const MAX_MODIFIERS: usize = 8;
+const MAX_MODIFIERS: usize = 8;
 
 /// An event, and all that is known when it happens.
 pub struct Occasion<'a> {

@@ -13,8 +13,8 @@ use ureq::tls::{PemItem, TlsConfig};
 use url::Url;
 
 use super::connection::Connection;
-use crate::chat;
 use crate::error::{Error, Result};
+use crate::tls;
 
 /// A decision may carry a changed copy of the largest event.
 const MAX_ANSWER_BYTES: u64 = 2 * MAX_EVENT_BYTES as u64;
@@ -61,7 +61,7 @@ impl Link {
         authorization.set_sensitive(true);
         let tls = match &connection.ca {
             Some(pem) => trusting(pem)?,
-            None if address.scheme() == "https" => chat::system_tls(),
+            None if address.scheme() == "https" => tls::with_system_roots(),
             None => TlsConfig::default(),
         };
         let mut config = Agent::config_builder().max_redirects(0).http_status_as_error(false).tls_config(tls);
@@ -160,5 +160,5 @@ fn trusting(pem: &str) -> Result<TlsConfig> {
     if roots.is_empty() {
         return Err(Error::Refused("the certificate authority's file holds no PEM certificate".into()));
     }
-    Ok(chat::tls_with(roots))
+    Ok(tls::with_roots(roots))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use backburn_core::is_loopback;
-use backburn_guard::chat;
+use backburn_guard::tls;
 use jiff::Timestamp;
 use ring::hmac;
 use ureq::Agent;
@@ -40,7 +40,7 @@ impl Webhook {
         );
         let mut config = Agent::config_builder().max_redirects(0).http_status_as_error(false);
         if url.scheme() == "https" {
-            config = config.tls_config(chat::system_tls());
+            config = config.tls_config(tls::with_system_roots());
         }
         if is_loopback(&url) {
             config = config.proxy(None);

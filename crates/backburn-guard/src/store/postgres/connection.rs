@@ -11,7 +11,7 @@ use tokio_postgres::{Client, Row, Statement};
 use super::address::Address;
 use super::{Attempt, describe};
 
-pub const CONNECT_WAIT: Duration = Duration::from_secs(5);
+const CONNECT_WAIT: Duration = Duration::from_secs(5);
 /// The server gets this long to report its own time-out, which says more than ours.
 const GRACE: Duration = Duration::from_secs(1);
 

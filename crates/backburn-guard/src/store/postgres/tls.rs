@@ -27,8 +27,7 @@ pub fn config(check: Check, authority: Option<String>, identity: Option<(String,
         let system = || Ok(rustls_native_certs::load_native_certs().certs);
         roots.add_parsable_certificates(authority.as_deref().map_or_else(system, certificates)?);
     }
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it is small")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = crate::tls::provider();
     let verifier = Verifier { check, roots, algorithms: provider.signature_verification_algorithms };
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
