@@ -8,7 +8,7 @@ use backburn_core::rules;
 use serde_json::{Value, json};
 
 fn problem(with: Value) -> Problem {
-    rules::build("rule", &with).err().unwrap_or_else(|| panic!("{with} loaded"))
+    rules::build("rule", &with, &[]).err().unwrap_or_else(|| panic!("{with} loaded"))
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn length_and_nesting_are_bounded() {
         let message = problem(json!({"when": when})).message;
         assert!(message.contains("limit"), "{message}");
     }
-    assert!(rules::build("rule", &json!({"when": format!("{}true", "true && ".repeat(400))})).is_ok());
+    assert!(rules::build("rule", &json!({"when": format!("{}true", "true && ".repeat(400))}), &[]).is_ok());
 }
 
 #[test]

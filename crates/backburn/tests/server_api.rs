@@ -45,12 +45,16 @@ fn the_committed_document_is_current() {
 #[test]
 fn events_from_many_connections_each_count_once_and_survive_a_kill() {
     let mut team = team();
+    let read = |id: String| {
+        let sent =
+            agent().post(format!("{}/v1/events", team.url)).header("Authorization", format!("Bearer {}", team.admin));
+        let call = json!({"session": "s", "type": "tool_call", "id": id, "tool": "read"}).to_string();
+        let answer = sent.header("Idempotency-Key", id).send(call).unwrap().body_mut().read_to_string().unwrap();
+        assert!(answer.contains(r#""verdict":"allow""#), "{answer}");
+    };
     std::thread::scope(|scope| {
         for thread in 0..16 {
-            let team = &team;
-            scope.spawn(move || {
-                (0..10).for_each(|n| assert_eq!(verdict(team, &format!("{thread}-{}", n / 2), "read"), "allow"))
-            });
+            scope.spawn(move || (0..10).for_each(|n| read(format!("{thread}-{}", n / 2))));
         }
     });
     for _ in 0..2 {

@@ -103,7 +103,7 @@ impl Host {
                     self.unreached.fetch_add(1, SeqCst);
                     return None;
                 };
-                if decision.to_string().contains("the store postgres://") {
+                if decision.to_string().contains("the store of the server failed") {
                     assert_eq!(decision["verdict"], "deny");
                     self.store_failures.fetch_add(1, SeqCst);
                     return None;
