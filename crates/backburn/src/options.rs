@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use backburn_core::policy::Settings;
 use backburn_core::{Gate, text};
-use backburn_guard::{Builder, Guard, Home, Remote, StoreLocation};
+use backburn_guard::{Builder, Connection, Guard, Home, Remote, StoreLocation};
 
 use crate::team::{self, ServerOptions};
 
@@ -129,6 +129,10 @@ impl StoreOptions {
 
     /// The user's policy is left out, so that a mistake in it does not hide the log too.
     pub fn open(&self) -> anyhow::Result<Guard> {
+        let is_connected = || Home::find().is_ok_and(|home| matches!(Connection::load(&home), Ok(Some(_))));
+        if self.store.is_none() && is_connected() {
+            anstream::eprintln!("backburn: this is the local store; a team server decides now, so see its console");
+        }
         Ok(self.builder().policy_text("").open()?)
     }
 }

@@ -33,7 +33,11 @@ fn a_connection_is_kept_privately_and_can_be_forgotten() {
     assert!(complaint(home.backburn().args(["eval", "--server", &other]), "").contains("BACKBURN_TOKEN"));
     assert!(heard.try_recv().is_err());
 
+    let points_to_console =
+        || String::from_utf8(feed(home.backburn().arg("approvals"), "").stderr).unwrap().contains("console");
+    assert!(points_to_console());
     home.run(&["connect", "--forget"]);
+    assert!(!points_to_console());
     assert!(!home.path().join("server.json").exists());
     assert_eq!(verdict(&[])["verdict"], "ask");
 }
