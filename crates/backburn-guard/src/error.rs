@@ -9,7 +9,7 @@ use backburn_core::policy::LoadError;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error("{0}")]
+    #[error(transparent)]
     Policy(#[from] LoadError),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },

@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use backburn_core::policy::{MAX_FILE_BYTES, PROJECT_FILE, PolicyFile, PolicySet};
 use backburn_core::rules::RuleKind;
@@ -19,6 +20,7 @@ use crate::session::Added;
 use crate::trust;
 
 const RECHECK_MILLIS: i64 = 500;
+const SAVE_TIME: Duration = Duration::from_millis(250);
 pub(crate) const MAX_CACHED_SETS: usize = 1024;
 
 #[derive(Clone)]
@@ -172,6 +174,9 @@ impl Policies {
 impl Cache {
     /// Reads a file that need not exist, and watches it from now on.
     fn read(&mut self, path: &Path, may_empty: bool) -> Result<Option<String>> {
+        if !may_empty {
+            await_save(path);
+        }
         let now = stamp(path);
         let text = match read_policy_file(path) {
             Err(Error::File { cause, .. }) if cause.kind() == ErrorKind::NotFound => None,
@@ -185,6 +190,17 @@ impl Cache {
         }
         self.stamps.insert(path.into(), now);
         Ok(text)
+    }
+}
+
+/// A process that starts in the middle of a save has not seen the text that the file had.
+fn await_save(path: &Path) {
+    let is_being_saved = |file: std::fs::Metadata| {
+        let age = file.modified().ok().and_then(|at| at.elapsed().ok());
+        file.is_file() && file.len() == 0 && age.is_some_and(|age| age < SAVE_TIME)
+    };
+    while path.metadata().is_ok_and(is_being_saved) {
+        std::thread::sleep(SAVE_TIME / 50);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The default store: one SQLite file that many processes share.
 
 mod open;
+mod remedy;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -49,7 +50,7 @@ struct Database {
 }
 
 fn failed(path: &Path, cause: Failure) -> Error {
-    Error::Store { place: path.display().to_string(), cause: cause.to_string() }
+    Error::Store { place: path.display().to_string(), cause: remedy::explain(&cause) }
 }
 
 impl SqliteStore {

@@ -1,5 +1,6 @@
 //! Creating and opening a SQLite store, when other processes may be doing the same.
 
+use std::cell::Cell;
 use std::fs::{File, OpenOptions};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -15,7 +16,8 @@ use crate::{home, keys};
 const SCHEMA_VERSION: i64 = 1;
 /// "BKBN", so that another program's database is never taken for ours.
 const APPLICATION_ID: i64 = 0x424b_424e;
-const LOCK_WAIT: Duration = Duration::from_secs(10);
+/// Below a hook's deadline and a host's wait for its server, so that both can name the lock as the cause.
+const LOCK_WAIT: Duration = Duration::from_secs(7);
 /// A process that finds the store unused reads the whole write-ahead log, and a hook exits without folding it in.
 const MAX_WAL_BYTES: u64 = 256 << 10;
 
@@ -64,9 +66,12 @@ fn shorten_wal(connection: &mut Connection, path: &Path) -> Result<(), Failure> 
 
 /// SQLite's own handler backs off to 100 ms, which starves a waiter when transactions take microseconds.
 fn wait_for_lock(tries: i32) -> bool {
-    const PAUSE: Duration = Duration::from_micros(250);
-    std::thread::sleep(PAUSE);
-    PAUSE * tries.unsigned_abs() < LOCK_WAIT
+    thread_local!(static STARTED: Cell<Instant> = Cell::new(Instant::now()));
+    if tries == 0 {
+        STARTED.set(Instant::now());
+    }
+    std::thread::sleep(Duration::from_micros(250));
+    STARTED.get().elapsed() < LOCK_WAIT
 }
 
 fn private_file() -> OpenOptions {
@@ -114,10 +119,18 @@ fn set_up(connection: &Connection, key_file: &Path) -> Result<[u8; 32], Failure>
 
     let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
     if version(&transaction)? == 0 {
+        if key_file.exists() {
+            let key_file = key_file.display();
+            let advice = format!("Restore it from a backup, or delete {key_file} to start with no memory");
+            return Err(format!("it has been emptied or deleted, and only its key is left. {advice}").into());
+        }
         transaction.execute_batch(include_str!("schema.sql"))?;
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", SCHEMA_VERSION)?;
     }
+    // The tables are committed first, so that a key with no tables always means a loss.
+    transaction.commit()?;
+    let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
     let secret = match matching_secret(&transaction, key_file)? {
         Some(secret) => secret,
         None => new_secret(&transaction, key_file)?,
