@@ -25,7 +25,9 @@ fn guarantee_5_a_dead_database_denies_and_nothing_is_lost_when_it_is_back() {
     cluster.crash();
     let denied = team.call(0, "s", "look");
     assert_eq!(denied.verdict, Deny);
-    assert!(denied.explain().contains("the store postgres://team@127.0.0.1") && !denied.explain().contains(PASSWORD));
+    let told = denied.explain();
+    assert!(told.contains("the store of the server failed"), "{told}");
+    assert!(!told.contains("127.0.0.1") && !told.contains(PASSWORD), "{told}");
     cluster.start();
     for node in 0..2 {
         assert_eq!(["look", "send"].map(|tool| team.call(node, "s", tool).verdict), [Allow, Deny]);
