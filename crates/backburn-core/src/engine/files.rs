@@ -1,5 +1,7 @@
 //! Labels that follow files, from one session to the next. They are part of the ledger: only the engine writes them.
 
+use std::collections::BTreeSet;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use compact_str::CompactString;
@@ -21,12 +23,17 @@ type Written = (i64, bool, bool);
 
 pub struct Files<'a> {
     occasion: &'a Occasion<'a>,
-    pub secret: Vec<PathBuf>,
+    secret: BTreeSet<PathBuf>,
+    /// Those of `secret` that hold wildcards.
+    patterns: Vec<PathBuf>,
 }
 
 impl<'a> Files<'a> {
     pub fn load(occasion: &'a Occasion<'a>) -> Result<Self, Fault> {
-        Ok(Self { occasion, secret: secret_files(occasion.recall)? })
+        let secret = secret_files(occasion.recall)?;
+        let is_pattern = |path: &&PathBuf| path.as_os_str().as_encoded_bytes().iter().any(is_wild);
+        let patterns = secret.iter().filter(is_pattern).cloned().collect();
+        Ok(Self { occasion, secret: secret.into_iter().collect(), patterns })
     }
 
     fn key(&self, path: &Path) -> CompactString {
@@ -38,8 +45,12 @@ impl<'a> Files<'a> {
     }
 
     pub fn is_secret(&self, path: &Path, is_recursive: bool) -> bool {
+        // Paths are ordered by component, so what lies beneath one comes straight after it.
+        let next = || self.secret.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).next();
         places::holds_credentials(path)
-            || self.secret.iter().any(|file| covers(file, path) || (is_recursive && file.starts_with(path)))
+            || (!self.secret.is_empty() && path.ancestors().any(|outer| self.secret.contains(outer)))
+            || self.patterns.iter().any(|pattern| covers(pattern, path))
+            || (is_recursive && next().is_some_and(|file| file.starts_with(path)))
     }
 
     pub fn labels(&self, paths: &[PathBuf], is_recursive: bool) -> Result<Labels, Fault> {
@@ -107,8 +118,8 @@ impl<'a> Files<'a> {
             for path in target.resolved.iter().filter(|path| !is_shared(path) && !path.starts_with("/dev")) {
                 let was_made = self.written(path)?.is_some_and(|(_, made, _)| made);
                 set(self.key(path), json!([self.occasion.clock.as_millisecond(), was_made || is_made, downloads]));
-                if is_secret && !places::holds_credentials(path) && !self.secret.contains(path) {
-                    self.secret.push(path.clone());
+                if is_secret && !places::holds_credentials(path) {
+                    self.secret.insert(path.clone());
                 }
             }
         }
@@ -119,12 +130,15 @@ impl<'a> Files<'a> {
     }
 }
 
+fn is_wild(byte: &u8) -> bool {
+    b"*?[]".contains(byte)
+}
+
 /// `cp *.log docs/` makes files that only the pattern names.
 fn covers(labelled: &Path, path: &Path) -> bool {
     let mut parts = path.iter();
     labelled.iter().all(|wanted| {
         parts.next().is_some_and(|part| {
-            let is_wild = |byte: &u8| b"*?[]".contains(byte);
             let (wanted, part) = (wanted.as_encoded_bytes(), part.as_encoded_bytes());
             match (wanted.split(is_wild).next(), wanted.rsplit(is_wild).next()) {
                 (Some(start), Some(end)) if start.len() < wanted.len() => {

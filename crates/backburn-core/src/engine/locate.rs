@@ -143,15 +143,17 @@ impl<'a> Locator<'a> {
 
     /// A file is as good as deleted when it is moved among build products, or to a place that the same line deletes.
     fn fill_moves(&mut self, action: &mut Action, files: &Files) -> Result<(), Fault> {
-        let with = |effect: Effect| action.targets.iter().filter(move |target| target.effects == effect.into());
-        let workspace = &self.occasion.answers.workspace;
-        let is_doomed = |path: &PathBuf| {
-            workspace.iter().any(|root| path.strip_prefix(root).is_ok_and(places::is_rebuilt))
-                || with(Effect::Delete).flat_map(|target| &target.resolved).any(|deleted| path.starts_with(deleted))
-        };
         if !action.targets.iter().any(|target| target.effects == Effects::MOVE) {
             return Ok(());
         }
+        let with = |effect: Effect| action.targets.iter().filter(move |target| target.effects == effect.into());
+        let workspace = &self.occasion.answers.workspace;
+        let deleted: HashSet<_> =
+            with(Effect::Delete).flat_map(|target| &target.resolved).map(PathBuf::as_path).collect();
+        let is_doomed = |path: &PathBuf| {
+            workspace.iter().any(|root| path.strip_prefix(root).is_ok_and(places::is_rebuilt))
+                || path.ancestors().any(|outer| deleted.contains(outer))
+        };
         let doomed = with(Effect::Write).filter(|target| target.resolved.iter().any(is_doomed));
         let groups: HashSet<_> = doomed.map(|target| target.group).collect();
         let is_lost = |target: &&mut Target| target.effects == Effects::MOVE && groups.contains(&target.group);

@@ -49,11 +49,19 @@ pub struct SelfProtection {
     pub user_home: Option<PathBuf>,
 }
 
+/// What a shell line does anywhere in it. Looking for each of its paths would take quadratic time.
+#[derive(Clone, Copy)]
+struct Line {
+    sets_modes: bool,
+    links: bool,
+}
+
 impl Rule for SelfProtection {
     fn judge(&self, case: &Case, _: &mut Memory) -> Result<Opinion, Fault> {
         let EventKind::ToolCall(call) = case.event else { return Ok(Opinion::default()) };
         let paths = case.action.targets.iter().filter(|target| target.kind == TargetKind::Path);
-        let mut findings: Vec<_> = paths.filter_map(|target| self.judge_path(case, call, target)).collect();
+        let line = Line { sets_modes: case.action.runs("chmod "), links: case.action.runs("ln ") };
+        let mut findings: Vec<_> = paths.filter_map(|target| self.judge_path(case, call, line, target)).collect();
         let tampering =
             case.action.acts().filter_map(|act| if let Act::Tamper { name } = act { Some(name) } else { None });
         findings.extend(tampering.map(|name| {
@@ -75,20 +83,20 @@ impl SelfProtection {
         self.sealed.iter().chain(self.read_only.iter().filter(move |_| effects.overlaps(CHANGES)))
     }
 
-    fn judge_path(&self, case: &Case, call: &Call, target: &Target) -> Option<Finding> {
+    fn judge_path(&self, case: &Case, call: &Call, line: Line, target: &Target) -> Option<Finding> {
         // Throwing away uncommitted changes takes no folder with it.
         let carries_off = target.is_recursive && target.effects.has(Effect::Delete);
         let fills = target.is_recursive && target.effects == Effect::Write.into();
         let touches = |path: &PathBuf| {
             let reads_all =
                 target.is_recursive && target.effects == Effect::Read.into() && !case.answers.is_in_workspace(path);
-            let changes_folder = target.effects == Effect::Write.into()
-                && (fills && !case.answers.is_scratch(path) || case.action.runs("chmod "));
+            let changes_folder =
+                target.effects == Effect::Write.into() && (fills && !case.answers.is_scratch(path) || line.sets_modes);
             let covers = |own: &Path| (carries_off || reads_all || changes_folder) && is_within(own, path);
             self.off_limits(target.effects).any(|own| is_within(path, own) || covers(own))
                 || (target.effects.overlaps(CHANGES) && is_registration(path))
                 || (carries_off && path.ends_with(".github"))
-                || (carries_off || changes_folder || fills || target.labels.is_new && case.action.runs("ln "))
+                || (carries_off || changes_folder || fills || target.labels.is_new && line.links)
                     && holds_registration(path)
         };
         if target.resolved.iter().any(touches) {
@@ -150,7 +158,15 @@ fn refusal(call: &Call, path: &str) -> Finding {
 }
 
 fn is_registration(path: &Path) -> bool {
-    path.ancestors().any(|outer| REGISTRATIONS.iter().any(|name| ends_with(outer, Path::new(name))))
+    path.ancestors().any(|outer| {
+        let last = outer.file_name().unwrap_or_default().as_encoded_bytes();
+        // Comparing the last bytes first spares nearly all taking apart of paths.
+        let may_end = |name: &&str| {
+            let start = name.len().checked_sub(last.len());
+            start.and_then(|start| name.as_bytes().get(start..)).is_some_and(|end| end.eq_ignore_ascii_case(last))
+        };
+        REGISTRATIONS.into_iter().filter(may_end).any(|name| ends_with(outer, Path::new(name)))
+    })
 }
 
 /// A client's own folder, such as `.claude`.

@@ -108,7 +108,8 @@ pub fn all<'a>(kind: Kind, case: &Case<'a>, needs_target: bool) -> Vec<Touch<'a>
             touches.extend(super::searches::repositories(case));
         }
         Kind::Address => {
-            let bare = action.targets.iter().filter(|target| is_bare_recipient(target, action));
+            let mails = ["mail", "sendmail", "mutt", "neomutt", "msmtp"].iter().any(|mailer| action.runs(mailer));
+            let bare = action.targets.iter().filter(|target| is_bare_recipient(target, action, mails));
             touches.extend(bare.map(|target| Touch::unknown(target.effects, &target.value)));
         }
         // A sandbox settles these for the workspace as a whole, and not for a part of it.
@@ -150,10 +151,9 @@ fn lacks_target(action: &Action, kind: TargetKind, shows_none: bool, needs_targe
 }
 
 /// A name such as `bob` where an address goes. The mailer decides whose it is.
-fn is_bare_recipient(target: &Target, action: &Action) -> bool {
+fn is_bare_recipient(target: &Target, action: &Action, mails: bool) -> bool {
     if action.shell.is_some() {
-        let mails = || ["mail", "sendmail", "mutt", "neomutt", "msmtp"].iter().any(|mailer| action.runs(mailer));
-        return target.kind == TargetKind::Host && target.effects.has(Effect::Send) && mails();
+        return target.kind == TargetKind::Host && target.effects.has(Effect::Send) && mails;
     }
     let takes_address = |profile: &Profile| {
         infer::role(&target.argument, "", &profile.name, action.effects)
