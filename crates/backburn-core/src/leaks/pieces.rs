@@ -42,11 +42,22 @@ static FOLDED: [u8; 256] = {
 /// Keeps only letters and digits, in lower case and one byte each.
 pub(super) fn normalise(text: &[u8], normal: &mut Vec<u8>) {
     normal.clear();
-    if !text.is_ascii() {
-        return normal.extend(text.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter_map(fold));
+    if text.is_ascii() {
+        return add_ascii(text, normal);
     }
-    normal.resize(text.len(), 0);
-    let mut length = 0;
+    // A decoded layer is mostly ASCII, with a stray byte here and there.
+    for valid in text.utf8_chunks().map(|chunk| chunk.valid()) {
+        if valid.is_ascii() {
+            add_ascii(valid.as_bytes(), normal);
+        } else {
+            normal.extend(valid.chars().filter_map(fold));
+        }
+    }
+}
+
+fn add_ascii(text: &[u8], normal: &mut Vec<u8>) {
+    let mut length = normal.len();
+    normal.resize(length + text.len(), 0);
     for byte in text {
         let folded = FOLDED[usize::from(*byte)];
         if let Some(slot) = normal.get_mut(length) {
