@@ -55,11 +55,12 @@ impl Replay<'_> {
             sessions.insert(record.event.session);
             (self.progress)("replaying", events);
         })?;
+        // Finishing frees the sessions' memory before the next pass builds its own.
+        let (tally, against) = (lane.finish(), other.map(|other| Comparison { tally: other.finish(), ..comparison }));
         let suggestions = match self.trusting {
             Some(open) => candidates.check(self.input, open, self.progress)?,
             None => Vec::new(),
         };
-        let against = other.map(|other| Comparison { tally: other.finish(), ..comparison });
-        Ok(Report { sessions: sessions.len(), events, calls, tally: lane.finish(), against, suggestions, reading })
+        Ok(Report { sessions: sessions.len(), events, calls, tally, against, suggestions, reading })
     }
 }

@@ -41,14 +41,22 @@ pub fn out() -> impl Write {
 
 /// Prints a JSON array, one item a line.
 pub fn print_json<T: serde::Serialize>(items: &[T]) -> io::Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
+    stream_json(items.iter().map(Ok))
+}
+
+/// The same, for items that are still being read. After an error the array is left open, so that none takes it for whole.
+pub fn stream_json<T: serde::Serialize, E: From<io::Error>>(
+    items: impl Iterator<Item = Result<T, E>>,
+) -> Result<(), E> {
+    let (mut out, mut is_empty) = (io::BufWriter::new(io::stdout().lock()), true);
     write!(out, "[")?;
-    for (index, item) in items.iter().enumerate() {
-        write!(out, "{}\n  ", if index == 0 { "" } else { "," })?;
-        serde_json::to_writer(&mut out, item)?;
+    for item in items {
+        let item = item?;
+        write!(out, "{}\n  ", if std::mem::take(&mut is_empty) { "" } else { "," })?;
+        serde_json::to_writer(&mut out, &item).map_err(io::Error::from)?;
     }
-    writeln!(out, "{}]", if items.is_empty() { "" } else { "\n" })?;
-    out.flush()
+    writeln!(out, "{}]", if is_empty { "" } else { "\n" })?;
+    Ok(out.flush()?)
 }
 
 pub fn tool_name(server: Option<&str>, tool: &str) -> String {

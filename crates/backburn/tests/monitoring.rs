@@ -132,3 +132,15 @@ fn the_log_can_be_followed_and_resumed_as_json_lines() {
     let rest = home.run(&["log", "--jsonl", "--after", &first["number"].to_string()]);
     assert_eq!(serde_json::from_str::<Value>(&rest).unwrap(), second);
 }
+
+#[test]
+fn a_log_of_several_pages_is_printed_whole_and_in_order() {
+    let home = Home::new(RISK);
+    let ids: Vec<_> = (0..1100).map(|id| id.to_string()).collect();
+    let events: String = ids.iter().map(|id| format!("{}\n", call(id, "other", json!({})))).collect();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, events).unwrap();
+    assert!(home.backburn().arg("eval").stdin(file.reopen().unwrap()).output().unwrap().status.success());
+    let entries: Vec<Value> = serde_json::from_str(&home.run(&["log", "--json"])).unwrap();
+    assert_eq!(entries.iter().map(|entry| entry["id"].as_str().unwrap()).collect::<Vec<_>>(), ids);
+}

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use backburn_core::{Verdict, text};
-use backburn_guard::{Entry, LogFilter};
+use backburn_guard::{Entry, Guard, LogFilter};
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
@@ -48,15 +48,22 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         return export(args);
     }
     let limit = args.limit.or((args.session.is_none() && !args.json).then_some(200));
-    let entries = args.store.open()?.log(&LogFilter { session: args.session.clone(), limit })?;
+    let guard = args.store.open()?;
+    let entries: Box<dyn Iterator<Item = anyhow::Result<Entry>>> = match limit {
+        Some(_) => Box::new(guard.log(&LogFilter { session: args.session.clone(), limit })?.into_iter().map(Ok)),
+        None => Box::new(all_entries(&guard, args.session.as_deref())?),
+    };
     if args.json {
-        terminal::print_json(&entries)?;
+        terminal::stream_json(entries)?;
         return Ok(ExitCode::SUCCESS);
     }
     let (mut out, zone, mut heading) = (terminal::out(), TimeZone::system(), None);
-    for entry in entries.iter().filter(|entry| is_of_interest(entry)) {
+    for entry in entries.filter(|entry| entry.as_ref().map_or(true, is_of_interest)) {
+        let entry = entry?;
         let time = zone.to_datetime(entry.time);
-        if heading.replace((&entry.session, time.date())) != Some((&entry.session, time.date())) {
+        let place = Some((entry.session.clone(), time.date()));
+        if heading != place {
+            heading = place;
             writeln!(
                 out,
                 "{} {}",
@@ -64,13 +71,30 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
                 paint(DIM, time.date())
             )?;
         }
-        show(&mut out, entry, &time.strftime("%H:%M:%S").to_string())?;
+        show(&mut out, &entry, &time.strftime("%H:%M:%S").to_string())?;
     }
     if heading.is_none() {
         writeln!(out, "Nothing is logged yet.")?;
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Reads a page at a time, since a whole log may not fit in memory.
+fn all_entries(guard: &Guard, session: Option<&str>) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Entry>>> {
+    let mut page = guard.log_after(session, 0, PAGE_ENTRIES)?.into_iter();
+    let mut after = None;
+    Ok(std::iter::from_fn(move || {
+        if page.len() == 0 {
+            match guard.log_after(session, after.take()?, PAGE_ENTRIES) {
+                Ok(rows) => page = rows.into_iter(),
+                Err(error) => return Some(Err(error.into())),
+            }
+        }
+        let row = page.next()?;
+        after = Some(row.number);
+        Some(Ok(row.entry))
+    }))
 }
 
 fn export(args: &Args) -> anyhow::Result<ExitCode> {
