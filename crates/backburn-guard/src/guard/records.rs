@@ -139,10 +139,14 @@ impl Guard {
         for (actor, cell) in self.read(|tables| tables.actor_cells(consent::TRUSTED))? {
             let stored = TrustedTarget::stored(&actor, &cell);
             if stored.iter().any(&ends) {
-                let update = TrustedTarget::narrowed(&cell, stored.iter().map(|trusted| !ends(trusted)));
-                self.store.transact(&mut |_| {
+                self.store.transact(&mut |tables| {
+                    // Read again, or a grant that someone else has just revoked would come back.
+                    let Some(value) = tables.cell(cell.scope, &actor, &cell.owner, &cell.key)? else { return Ok(None) };
+                    let cell = Update { value: Some(value.into_owned()), ..cell.clone() };
+                    let kept = TrustedTarget::stored(&actor, &cell).into_iter().map(|trusted| !ends(&trusted));
+                    let update = TrustedTarget::narrowed(&cell, kept);
                     let holders = Holders { actor: actor.clone(), ..Holders::default() };
-                    Ok(Some(Batch { holders, updates: vec![update.clone()], durable: true, ..Batch::default() }))
+                    Ok(Some(Batch { holders, updates: vec![update], durable: true, ..Batch::default() }))
                 })?;
                 revoked.extend(stored.into_iter().filter(&ends));
             }
