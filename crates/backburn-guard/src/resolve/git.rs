@@ -4,9 +4,13 @@
 //! whose configuration is guarded.
 
 use std::ffi::OsStr;
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use backburn_core::facts::places as known;
 use backburn_core::resolve::{Answer, Outgoing};
@@ -15,11 +19,30 @@ use backburn_core::targets;
 use super::links::real;
 use super::{WithFiles, files_beneath};
 
+const GIT_TIME: Duration = Duration::from_secs(5);
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Git hangs, or a file of its is one that we can't read to its end. What it would have told is unknown.
+struct Stuck;
+
+/// Nothing, if there is no such file. Opening a pipe could wait for ever.
+fn read(path: &Path) -> Result<Vec<u8>, Stuck> {
+    match path.metadata() {
+        Ok(file) if file.file_type().is_fifo() || file.len() > MAX_FILE_BYTES => Err(Stuck),
+        Ok(file) if file.is_file() => Ok(std::fs::read(path).unwrap_or_default()),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn read_text(path: &Path) -> Result<String, Stuck> {
+    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+}
+
 pub fn top_folder(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
 }
 
-fn run(folder: &Path, arguments: &[&str], path: Option<&Path>) -> Option<Vec<u8>> {
+fn run(folder: &Path, arguments: &[&str], path: Option<&Path>) -> Result<Option<Vec<u8>>, Stuck> {
     let mut git = Command::new("git");
     git.args([
         "--no-optional-locks",
@@ -29,13 +52,24 @@ fn run(folder: &Path, arguments: &[&str], path: Option<&Path>) -> Option<Vec<u8>
         "-c",
         "safe.bareRepository=explicit",
     ]);
-    let output =
-        git.args(arguments).args(path).current_dir(folder).stdin(Stdio::null()).stderr(Stdio::null()).output().ok()?;
-    output.status.success().then_some(output.stdout)
+    git.args(arguments).args(path).current_dir(folder).stdin(Stdio::null()).stderr(Stdio::null());
+    let Ok(mut git) = git.stdout(Stdio::piped()).spawn() else { return Ok(None) };
+    let (pipe, (done, output)) = (git.stdout.take(), mpsc::channel());
+    _ = std::thread::Builder::new().spawn(move || {
+        let mut bytes = Vec::new();
+        pipe?.read_to_end(&mut bytes).ok()?;
+        done.send(bytes).ok()
+    });
+    let output = output.recv_timeout(GIT_TIME);
+    if output.is_err() {
+        _ = git.kill();
+    }
+    let has_succeeded = git.wait().is_ok_and(|status| status.success());
+    output.map(|output| has_succeeded.then_some(output)).map_err(|_| Stuck)
 }
 
-fn lines(folder: &Path, arguments: &[&str]) -> Vec<String> {
-    String::from_utf8_lossy(&run(folder, arguments, None).unwrap_or_default()).lines().map(String::from).collect()
+fn lines(folder: &Path, arguments: &[&str]) -> Result<Vec<String>, Stuck> {
+    Ok(String::from_utf8_lossy(&run(folder, arguments, None)?.unwrap_or_default()).lines().map(String::from).collect())
 }
 
 /// A repository as `owner/name` or `host/path`, or else as its folder or URL.
@@ -48,7 +82,7 @@ fn canonical(url: &str, folder: &Path) -> String {
 
 /// Read from the file, since starting git would double the time of a session's first hook.
 pub fn configured_remotes(root: &Path) -> Vec<String> {
-    let read = |path: PathBuf| path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten();
+    let read = |path: PathBuf| read_text(&path).ok().filter(|text| !text.is_empty());
     // In a linked work tree, `.git` is a file that points to a folder beneath the real one.
     let linked = || {
         let own = root.join(read(root.join(".git"))?.strip_prefix("gitdir:")?.trim());
@@ -67,8 +101,15 @@ pub fn configured_remotes(root: &Path) -> Vec<String> {
 }
 
 pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: &[PathBuf]) -> Answer {
+    find_remote(folder, name, outgoing, workspace).unwrap_or_else(|Stuck| {
+        let remotes = vec!["a remote that git did not name in time".into()];
+        Answer { exists: true, is_partial: true, remotes, ..Answer::default() }
+    })
+}
+
+fn find_remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: &[PathBuf]) -> Result<Answer, Stuck> {
     let kind = if outgoing == Outgoing::Nothing { " (fetch)" } else { " (push)" };
-    let listed = lines(folder, &["remote", "-v"]);
+    let listed = lines(folder, &["remote", "-v"])?;
     let remotes = listed.iter().filter_map(|line| {
         let (name, rest) = line.split_once('\t')?;
         Some((name, &rest[..rest.rfind(kind)?]))
@@ -77,7 +118,8 @@ pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: 
     let mut urls: Vec<_> =
         remotes.filter(|(found, _)| name.is_none_or(|name| name == *found)).map(|(_, url)| url.to_owned()).collect();
     if name.is_none() {
-        let defaults = lines(folder, &["config", "--get-regexp", r"^(branch\..*\.(push)?remote|remote\.pushdefault)$"]);
+        let defaults =
+            lines(folder, &["config", "--get-regexp", r"^(branch\..*\.(push)?remote|remote\.pushdefault)$"])?;
         urls.extend(
             defaults
                 .iter()
@@ -95,7 +137,7 @@ pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: 
     };
     if let Some(top) = top_folder(folder).filter(|_| outgoing != Outgoing::Nothing) {
         let top = real(top);
-        answer.branch = lines(folder, &["symbolic-ref", "--short", "HEAD"]).pop();
+        answer.branch = lines(folder, &["symbolic-ref", "--short", "HEAD"])?.pop();
         let unpushed = [
             "log",
             "--no-show-signature",
@@ -110,11 +152,11 @@ pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: 
             "--not",
             "--remotes",
         ];
-        let mut files = paths(&top, &run(&top, &unpushed, None).unwrap_or_default(), 0);
+        let mut files = paths(&top, &run(&top, &unpushed, None)?.unwrap_or_default(), 0);
         if outgoing == Outgoing::CommitsAndChanges && workspace.contains(&top) {
             files.extend(paths(
                 &top,
-                &run(&top, &[&STATUS[..], &["--untracked-files=all"]].concat(), None).unwrap_or_default(),
+                &run(&top, &[&STATUS[..], &["--untracked-files=all"]].concat(), None)?.unwrap_or_default(),
                 3,
             ));
         }
@@ -122,22 +164,25 @@ pub fn remote(folder: &Path, name: Option<&str>, outgoing: Outgoing, workspace: 
         files.dedup();
         answer.set_files(Some(files));
     }
-    answer
+    Ok(answer)
 }
 
 /// Contained code can make a repository of its own, with any settings, and git would obey them.
 pub fn code(folder: &Path, workspace: &[PathBuf]) -> Answer {
+    find_code(folder, workspace).unwrap_or_else(|Stuck| Answer { exists: true, is_partial: true, ..Answer::default() })
+}
+
+fn find_code(folder: &Path, workspace: &[PathBuf]) -> Result<Answer, Stuck> {
     let folder = real(folder);
     let is_repository = |folder: &&Path| folder.join(".git").exists() || folder.join("HEAD").is_file();
     let Some(top) = folder.ancestors().find(is_repository).filter(|_| folder.is_dir()) else {
-        return Answer { is_partial: !folder.is_dir(), ..Answer::default() };
+        return Ok(Answer { is_partial: !folder.is_dir(), ..Answer::default() });
     };
-    let read = |name: &str| std::fs::read(top.join(name)).unwrap_or_default();
     // The mode of an index entry that is another repository, which `git status` looks into.
-    let has_inner =
-        !top.join(".gitmodules").exists() && memchr::memmem::find(&read(".git/index"), &[0, 0, 0xe0, 0]).is_some();
+    let has_inner = !top.join(".gitmodules").exists()
+        && memchr::memmem::find(&read(&top.join(".git/index"))?, &[0, 0, 0xe0, 0]).is_some();
     // A paused rebase runs the commands in its list, and `commondir` brings in another folder's settings.
-    let steps = String::from_utf8_lossy(&read(".git/rebase-merge/git-rebase-todo")).into_owned();
+    let steps = read_text(&top.join(".git/rebase-merge/git-rebase-todo"))?;
     let is_steered = top.join(".git/commondir").exists()
         || steps.lines().any(|step| matches!(step.split_whitespace().next(), Some("exec" | "x")));
     let mut answer = Answer {
@@ -147,24 +192,21 @@ pub fn code(folder: &Path, workspace: &[PathBuf]) -> Answer {
     };
 
     let home = std::env::home_dir().unwrap_or_default();
-    let names_hooks = |file: &PathBuf| {
-        String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).to_lowercase().contains("hookspath")
-    };
+    let names_hooks = |text: &String| text.to_lowercase().contains("hookspath");
     let settings = [top.join(".git/config"), home.join(".gitconfig"), home.join(".config/git/config")];
+    let settings = settings.iter().map(|file| read_text(file)).collect::<Result<Vec<_>, _>>()?;
     let is_moved = !top.join(".git").is_dir() || settings.iter().any(names_hooks);
-    let moved = is_moved.then(|| lines(top, &["rev-parse", "--git-path", "hooks"]).pop()).flatten();
+    let moved = if is_moved { lines(top, &["rev-parse", "--git-path", "hooks"])?.pop() } else { None };
     let hooks = std::fs::read_dir(top.join(moved.as_deref().unwrap_or(".git/hooks")))
         .into_iter()
         .flatten()
         .flatten()
         .map(|hook| hook.path());
     // Git LFS installs hooks of its own, which run nothing of the project's.
-    let is_lfs = |hook: &Path| {
-        std::fs::read_to_string(hook).is_ok_and(|text| text.contains("git lfs") && text.lines().count() <= 4)
-    };
+    let is_lfs = |hook: &Path| read_text(hook).is_ok_and(|text| text.contains("git lfs") && text.lines().count() <= 4);
     answer
         .set_files(Some(hooks.filter(|hook| hook.extension().is_none() && hook.is_file() && !is_lfs(hook)).collect()));
-    answer
+    Ok(answer)
 }
 
 const STATUS: [&str; 5] = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
@@ -182,7 +224,7 @@ pub fn uncommitted(path: &Path, untracked: bool, workspace: &[PathBuf]) -> Optio
     } else {
         ["--untracked-files=no", "--ignored=no", "--"]
     };
-    let mut listed = paths(top, &run(top, &[&STATUS[..], &wanted].concat(), Some(path))?, 3);
+    let mut listed = paths(top, &run(top, &[&STATUS[..], &wanted].concat(), Some(path)).ok()??, 3);
     listed.retain(|file| file.exists() && !(untracked && file.strip_prefix(top).is_ok_and(known::is_rebuilt)));
     // Git may name the ignored folder that the path lies in.
     let listed: Vec<_> =

@@ -12,6 +12,9 @@ use crate::message::{self, Kind, Message, Unreadable, id_key, respelled_id_key};
 use crate::session::Session;
 use crate::{notify_operator, peer, structure};
 
+const MAX_SERVER_REQUESTS: usize = 1024;
+const MAX_ID_BYTES: usize = 1024;
+
 /// What the client gets in place of something: `None` if it is unchanged, an error if it is withheld.
 type Screened = Result<Option<Value>, Box<Decision>>;
 
@@ -171,6 +174,14 @@ impl Relay {
             message::TOOLS_CHANGED => self.catalog.lock().announced += 1,
             message::CANCELLED => _ = self.state.lock().server_requests.remove(&id_key(&params["requestId"])),
             _ => {}
+        }
+        let is_excess = || {
+            self.state.lock().server_requests.len() >= MAX_SERVER_REQUESTS || id_key(message.id()).len() > MAX_ID_BYTES
+        };
+        if is_request && is_excess() {
+            // No error goes back, since those would pile up for a server that only writes.
+            let limits = format!("{MAX_SERVER_REQUESTS} may be open, with ids of up to {MAX_ID_BYTES} bytes");
+            return notify_operator(&format!("dropped a request from the server: {limits}"));
         }
         let session = self.sessions.lock().current();
         match self.screen_aside(&session, params, params, false) {
