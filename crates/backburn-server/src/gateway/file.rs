@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use backburn_core::duration::Period;
+use backburn_core::policy::MAX_FILE_BYTES;
 use backburn_core::{agent_tools, text};
 use backburn_mcp::{Error, Remote, Secrets, Upstream};
 use serde::Deserialize;
@@ -75,7 +76,8 @@ impl File {
     }
 
     fn read(path: &Path) -> anyhow::Result<Self> {
-        let (source, path) = (std::fs::read_to_string(path)?, std::path::absolute(path)?);
+        let (source, path) = (backburn_guard::read_policy_file(path)?, std::path::absolute(path)?);
+        anyhow::ensure!(source.len() <= MAX_FILE_BYTES, "it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         // A snippet could put a credential in the log.
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
         let written: Written = serde_saphyr::from_str_with_options(text::without_bom(&source), options)
