@@ -19,10 +19,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// The system's allocator takes a quarter of the time on large inputs.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// A policy runtime for AI agents: it watches tool calls, remembers, and allows, denies, asks or modifies.
 #[derive(Parser)]
 #[command(name = "backburn", version)]
