@@ -22,9 +22,9 @@ use crate::glob::ToolPattern;
 use crate::memory::{Fault, Memory};
 use crate::problem::{self, Part, Problem};
 
-/// Denies, asks or changes arguments when a [CEL](https://cel.dev) condition holds. It can remember what came before.
+/// Denies, asks or changes arguments when a CEL condition holds. It can remember what came before.
 ///
-/// It is for limits that belong to one business, and that only show over several steps.
+/// [CEL](https://cel.dev) is for limits that belong to one business, and that only show over several steps.
 ///
 /// ```yaml
 /// policies:

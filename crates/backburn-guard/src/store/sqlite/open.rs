@@ -33,7 +33,10 @@ pub fn connect(path: &Path) -> Result<(Connection, [u8; 32]), Failure> {
     let mut connection = Connection::open(path)?;
     connection.busy_handler(Some(wait_for_lock))?;
     connection.set_prepared_statement_cache_capacity(32);
-    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304")?;
+    // A checkpoint waits for the disk twice. At SQLite's own 1,000 pages, that is half of a busy process's time.
+    connection.execute_batch(
+        "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 10485760",
+    )?;
 
     let key_file = beside(path, "-key");
     if version(&connection)? == SCHEMA_VERSION
