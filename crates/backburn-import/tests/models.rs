@@ -22,8 +22,8 @@ fn import_intent(llm: Value) -> Imported {
 
 #[test]
 fn each_asks_the_configured_model_about_its_own_events() {
-    let prompt = json!({"type": "prompt", "origin": "person", "text": "hi"});
-    let events = [prompt.clone(), call("look", json!({})), json!({"type": "usage", "model": "big"}), prompt];
+    let prompt = |text| json!({"type": "prompt", "origin": "person", "text": text});
+    let events = [prompt("hi"), call("look", json!({})), json!({"type": "usage", "model": "big"}), prompt("bye")];
     for (builtin, params, expected) in [
         ("prompt.prompt_policy", json!({"prompt": "Be polite."}), [Deny, Deny, Allow, Deny]),
         ("routing.intent_based_authorization", json!({}), [Allow, Ask, Allow, Allow]),
